@@ -9,7 +9,7 @@ from reference import tau, unit
 from confregions.kernels import blas_tiles, exact, subset_sums, sweeps
 from confregions.kernels.columns import ANGLE, LINEAR, RATIO, columns_of
 from confregions.kernels.norms import gram_norms, lp_norms
-from confregions.kernels.projection import project
+from confregions.kernels.projection import moments, project
 from confregions.kernels.weights import Weights
 
 KINDS = ["gaussian", "near-identical", "identical", "integers", "spiky", "uneven"]
@@ -111,9 +111,10 @@ def test_projection_equals_least_squares():
     rng = np.random.default_rng(0)
     y, basis = rng.standard_normal((11, 600)), np.linalg.qr(rng.standard_normal((11, 3)))[0].T.copy()
     residuals, block, weights = y - basis.T @ basis @ y, y.copy(), rng.random((2, 11))
-    found = project(block, basis, False, weights)
+    found = project(block, basis, False)
+    own = moments(block, weights)
     np.testing.assert_allclose(block * found.residual_norm, residuals, atol=1e-13)
     np.testing.assert_allclose(found.along, basis[0] @ y, atol=1e-13)
-    np.testing.assert_allclose(found.cubes, (unit(residuals) ** 3).sum(0), atol=1e-13)
-    np.testing.assert_allclose(found.squares, weights @ unit(residuals) ** 2, atol=1e-13)
-    np.testing.assert_allclose(found.row_squares, (unit(residuals) ** 2).sum(1), rtol=1e-6)
+    np.testing.assert_allclose(own.cubes, (unit(residuals) ** 3).sum(0), atol=1e-13)
+    np.testing.assert_allclose(own.squares, weights @ unit(residuals) ** 2, atol=1e-13)
+    np.testing.assert_allclose(own.row_squares, (unit(residuals) ** 2).sum(1), rtol=1e-6)

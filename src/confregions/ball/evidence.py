@@ -47,7 +47,7 @@ class ResampleSets:
         """|W̄_b| of the sign flips."""
         n, count = self.flips.scheme.n, self.flips.count
         step = max(1, 2**23 // n)
-        sums = [self.flips.take(at, min(at + step, count)).matrix.sum(axis=1) for at in range(0, count, step)]
+        sums = [self.flips.take(at, min(at + step, count)).dot(np.ones(n)) for at in range(0, count, step)]
         return np.asarray(np.abs(np.concatenate(sums)) / n)
 
 

@@ -175,7 +175,7 @@ class _CustomNorms(Reducer[Floats]):
         return _CustomNorms(None)  # it may not be fit to travel to a cluster
 
     def reduce(self, statistic: Statistic[Any], state: Floats, weights: Weights, known: Floats | None) -> Floats:
-        return np.asarray(weights.matrix @ state)
+        return weights.times(state)
 
     def merge(self, left: Floats, right: Floats) -> Floats:
         return np.hstack([left, right])

@@ -81,19 +81,18 @@ class BlockFit:
         return self.combine(cosine, sine)
 
 
-def fit_block(model: Model, block: Array, square_weights: Floats | None = None) -> BlockFit:
+def fit_block(model: Model, block: Array) -> BlockFit:
     values = model.units.values(block, model.skips_rows)
-    weights = np.empty((0, model.n)) if square_weights is None else square_weights
     if model.rank > 1 or model.refits_columns:
-        return _fit_with_own_directions(model, block, values, weights)
+        return _fit_with_own_directions(model, block, values)
     observed = _fill_missing(values) if model.skips_cells else None
-    projection = project(values, model.basis, model.spans_constants, weights)
+    projection = project(values, model.basis, model.spans_constants)
     if observed is not None:
         values *= observed
     return BlockFit(model, values, projection, observed, model.units.largest(block, projection.largest))
 
 
-def _fit_with_own_directions(model: Model, block: Array, values: Floats, weights: Floats) -> BlockFit:
+def _fit_with_own_directions(model: Model, block: Array, values: Floats) -> BlockFit:
     """For an F test, a column's g is its own fitted effect. That makes the estimate a length, and t² = rank · F."""
     largest, observed, own_rows = None, None, None
     with np.errstate(invalid="ignore"):  # infinite cells are reported by name
@@ -102,7 +101,7 @@ def _fit_with_own_directions(model: Model, block: Array, values: Floats, weights
             observed, largest = ~np.isnan(values), np.fmax.reduce(np.abs(values), initial=0.0)
             own_rows = close_gaps(model, values, observed, directions)
             lengths, _ = _fitted_effects(model, values)
-    projection = project(values, model.basis, model.spans_constants, weights)
+    projection = project(values, model.basis, model.spans_constants)
     if model.rank > 1:
         along = np.where(np.isnan(projection.along), np.nan, lengths)
         projection = projection._replace(along=along, anchor=np.zeros(len(along)))

@@ -12,6 +12,7 @@ from ..arrays import Array, Bools, Floats, Ints
 from ..data.dataset import Dataset
 from ..designs.model import Model
 from ..errors import InputError
+from ..kernels.projection import moments
 from .block_fit import BlockFit, Effects, fit_block
 from .diagnostics import Diagnostics, count_skewed, diagnose
 from .welch import Welch, gappy_sums, variance_weights, welch_of
@@ -120,19 +121,20 @@ def _measure(model: Model, measure: Measure, block: Array) -> Array:
 
 
 def _summarise(model: Model, measures: Sequence[Measure], block: Array, inside: Bools) -> _Part:
-    block_fit = fit_block(model, block, None if model.equal_var else variance_weights(model))
-    effects, projection = block_fit.effects, block_fit.projection
+    block_fit = fit_block(model, block)
+    effects = block_fit.effects
+    own = moments(block_fit.residuals, np.empty((0, model.n)) if model.equal_var else variance_weights(model))
     numbers: dict[str | Measure, Array] = {
         name: getattr(effects, name) for name in ("estimate", "residual_norm", "rounding")
     }
-    numbers["squares"] = projection.squares
+    numbers["squares"] = own.squares
     if model.skips_cells:
         numbers |= {"counts": block_fit.counts, "df": block_fit.df, "contrast_length": effects.contrast_length}
     if block_fit.own_rows is not None and not model.equal_var:
         numbers["gappy_sums"] = gappy_sums(model, block_fit.residuals, block_fit.own_rows)
     for measure in measures:
         numbers[measure] = measure(block_fit)
-    part = _Part(numbers, count_skewed(projection.cubes, block_fit.counts), projection.row_squares)
+    part = _Part(numbers, count_skewed(own.cubes, block_fit.counts), own.row_squares)
     if not model.skips_cells and not np.isnan(effects.estimate).any():
         return part
     rows = np.arange(len(block))[model.units.rows_used]

@@ -110,8 +110,7 @@ def run_one(fit: OLSFit, job: Job) -> Floats:
 
 
 def _batches(job: Job, blocks: Blocks, limit: int) -> list[Batch]:
-    scheme = job.resamples.scheme
-    size = blocks.batch_size(job.resamples.count, scheme.itemsize * scheme.n)
+    size = blocks.batch_size(job.resamples.count, job.resamples.scheme.row_bytes)
     return job.resamples.batches(max(1, min(size, job.batch_limit, limit)))
 
 
@@ -124,7 +123,7 @@ def _draw(batches: list[list[Batch]], fingerprints: dict[int, Floats]) -> list[t
 
 def _fingerprints(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> dict[int, Floats]:
     """Random sums of each job's columns. Signs that agree on those agree, but for chance, on every column."""
-    counting = [j for j, job in enumerate(jobs) if job.reducer.counts_repeats and job.resamples.scheme.itemsize == 1]
+    counting = [j for j, job in enumerate(jobs) if job.reducer.counts_repeats and job.resamples.scheme.gives_signs]
     work = _Work(model, [jobs[j].statistic for j in counting], [jobs[j].reducer for j in counting])
     sums = dataset.blocks.total(_random_sums, work)
     return {j: own for j, own in zip(counting, sums, strict=True) if np.isfinite(own).all()}

@@ -86,9 +86,8 @@ class Statistic(PerColumn, ABC, Generic[State]):
         return np.vstack([rows_beyond(scores, cut) + np.array([at, 0, 0]) for at, scores in pieces])
 
     def _pieces(self, state: State, keep: Ints, weights: Weights) -> Iterator[tuple[int, Floats]]:
-        step = max(1, _PIECE // (1 + int(keep.max(initial=0))))
-        for start in range(0, len(weights), step):
-            yield start, self.values(state, weights.matrix[start : start + step])[:, keep]
+        for start, rows in weights.pieces(_PIECE // (1 + int(keep.max(initial=0)))):
+            yield start, self.values(state, rows)[:, keep]
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +110,6 @@ class LinearStatistic(Statistic[Floats]):
         for start, scores in self._pieces(state, keep, weights):
             near = np.flatnonzero(scores >= scores.max(axis=1, keepdims=True, initial=-np.inf) - error)
             resample, column = np.divmod(near, max(1, len(keep)))
-            sums = plain_dot(weights.matrix[start + resample].T, state[:, keep[column]])
+            sums = plain_dot(weights.rows(start + resample).T, state[:, keep[column]])
             np.maximum.at(largest, start + resample, np.abs(sums) if self.side.is_two else sums)
         return largest

@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Array
 from .columns import Columns
 from .compilation import compiled
-from .exact import Sweep, refine
+from .exact import Sweep, let_through, refine
 from .lanes import BUNDLE, TILE, aligned, load_tile
 from .screen import linear_mask
 from .weights import Weights
@@ -15,12 +15,11 @@ _RESAMPLES = 512  # and this many resamples
 
 
 def sweep_blas(columns: Columns, weights: Weights, sweep: Sweep) -> None:
-    n = weights.matrix.shape[1]
-    narrow = weights.matrix.astype(np.float32)
+    n, narrow = weights.n, weights.matrix.astype(np.float32)
     # Higham's bound γ for a float32 dot product, with room for the conversions, the norms and the comparison.
     roundoff = (n + 8) * 2.0**-24
     error = roundoff / (1 - roundoff) * float(np.sqrt(np.einsum("bi,bi->b", narrow, narrow, dtype=float).max()))
-    buffer, hits = aligned(_RESAMPLES * _TILES * TILE, np.float32), np.empty(_RESAMPLES, np.intp)
+    buffer = aligned(_RESAMPLES * _TILES * TILE, np.float32)
     n_tiles, per_tile = -(-len(sweep.observed) // TILE), TILE // BUNDLE
     for tile in range(0, n_tiles, _TILES):
         bundles = columns.first.take(range(tile * per_tile, min(tile + _TILES, n_tiles) * per_tile), 0, mode="clip")
@@ -30,31 +29,20 @@ def sweep_blas(columns: Columns, weights: Weights, sweep: Sweep) -> None:
         for start in range(0, len(weights), _RESAMPLES):
             rows = narrow[start : start + _RESAMPLES]
             product = np.matmul(rows, piece, out=buffer[: len(rows) * piece.shape[1]].reshape(len(rows), -1))
-            _scan(product, start, tile, scale, error, columns, weights.matrix, hits, sweep)
+            _scan(product, start, tile, scale, error, columns, sweep)
 
 
 @compiled
 def _scan(
-    product: Array,
-    first_resample: int,
-    first_tile: int,
-    scale: float,
-    error: float,
-    columns: Columns,
-    weights: Array,
-    hits: Array,
-    sweep: Sweep,
+    product: Array, first_resample: int, first_tile: int, scale: float, error: float, columns: Columns, sweep: Sweep
 ) -> None:
     observed, reach, width = sweep.observed, sweep.reach, product.shape[1]
     for place in range(width // TILE):
         tile = first_tile + place
         lowest, highest = observed[tile * TILE], observed[min(len(observed), (tile + 1) * TILE) - 1]
-        n_hits = 0
         for row in range(len(product)):
             b = first_resample + row
             sums = load_tile(product, row * width + place * TILE)
             mask = linear_mask(sums, columns.two_sided, max(reach[b], lowest) * scale, error, reach[b] >= highest)
-            if mask:
-                hits[n_hits] = (b << 8) | mask
-                n_hits += 1
-        refine(columns, tile, weights, hits[:n_hits], sweep)
+            let_through(sweep.room.hits, sweep.room.n_hits, b, mask)
+        refine(columns, tile, sweep)

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Floats
-from .columns import Columns
+from .columns import Columns, bundle_at
 from .compilation import compiled, inlined
-from .exact import Sweep, refine
+from .exact import Sweep, let_through, refine
 from .lanes import (
     BUNDLE,
     TILE,
@@ -21,7 +21,6 @@ from .lanes import (
     add,
     add_saturating,
     aligned,
-    as_float32,
     bundles_reaching,
     high_product,
     load_tile,
@@ -50,12 +49,14 @@ class _Directions(NamedTuple):
 
 def sweep_byte_products(columns: Columns, weights: Weights, sweep: Sweep) -> None:
     n, rank = columns.first.shape[1], columns.rank
-    directions = weights.derived((_Directions, n, rank), lambda rows: _rounded(rows.reshape(len(rows), -1, n), rank))
+    directions = weights.derived(
+        (_Directions, n, rank), lambda: _rounded(weights.matrix.reshape(len(weights), -1, n), rank)
+    )
     rounded = aligned(2 * directions.pairs.shape[2] * TILE, np.int8)
     workspace = rounded, aligned(-(-n // _STAGE) * TILE, np.int16), aligned(3 * TILE, np.int16)
     for own in workspace:
         own[:] = 0
-    _sweep(columns, weights.matrix, directions, workspace, np.empty(len(weights), np.intp), sweep)
+    _sweep(columns, directions, workspace, sweep)
 
 
 def _rounded(directions: Floats, rank: int) -> _Directions:
@@ -97,7 +98,7 @@ def _round_tile(bundles: Floats, tile: int, rounded: Array, starts: Array) -> tu
     squares, errors, totals = np.zeros(TILE), np.zeros(TILE), np.zeros(TILE)
     for i in range(n):
         for place in range(TILE // BUNDLE):
-            bundle = min(tile * (TILE // BUNDLE) + place, len(bundles) - 1)
+            bundle = bundle_at(bundles, tile, place)
             for lane in range(BUNDLE):
                 value = bundles[bundle, i, lane]
                 squares[place * BUNDLE + lane] += value * value
@@ -108,7 +109,7 @@ def _round_tile(bundles: Floats, tile: int, rounded: Array, starts: Array) -> tu
                 squares[lane] = totals[lane] = 0.0
     for i in range(n):
         for place in range(TILE // BUNDLE):
-            bundle = min(tile * (TILE // BUNDLE) + place, len(bundles) - 1)
+            bundle = bundle_at(bundles, tile, place)
             for lane in range(BUNDLE):
                 column, value = place * BUNDLE + lane, bundles[bundle, i, lane] * (1 / unit)
                 nearest = np.rint(value)
@@ -170,14 +171,7 @@ def _set_tests(
 
 
 @compiled
-def _sweep(
-    columns: Columns,
-    weights: Floats,
-    directions: _Directions,
-    workspace: tuple[Array, Array, Array],
-    hits: Array,
-    sweep: Sweep,
-) -> None:
+def _sweep(columns: Columns, directions: _Directions, workspace: tuple[Array, Array, Array], sweep: Sweep) -> None:
     pairs, (rounded, starts, room), rank = directions.pairs, workspace, columns.rank
     (count, width, _), stages = pairs.shape, len(starts) // TILE
     shift, bars, tests = math.ceil(math.log2(stages)), np.empty(count), np.empty((3, count), np.int32)
@@ -187,7 +181,6 @@ def _sweep(
         for b in range(count):
             bars[b] = max(sweep.reach[b], sweep.observed[tile * TILE])
         _set_tests(directions, rank, unit * (1 << shift), error, lost, bars, tests)
-        n_hits = 0
         for b in range(count):
             for j in range(width):
                 sums, at = _products(workspace, pairs, b, j, shift), TILE if j >= rank else 0
@@ -195,6 +188,5 @@ def _sweep(
                 store(room, at, squares if j in (0, rank) else add_saturating(squares, load_tile(room, at)))
             total = add(high_product(load_tile(room, 0), tests[0, b]), high_product(load_tile(room, TILE), tests[1, b]))
             if peak(total) >= tests[2, b]:
-                hits[n_hits] = (b << 8) | bundles_reaching(as_float32(total), tests[2, b])
-                n_hits += 1
-        refine(columns, tile, weights, hits[:n_hits], sweep)
+                let_through(sweep.room.hits, sweep.room.n_hits, b, bundles_reaching(total, tests[2, b]))
+        refine(columns, tile, sweep)

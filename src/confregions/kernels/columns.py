@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .compilation import compiled
+from .compilation import compiled, inlined
 from .interpreted import interpreted_at_first
-from .lanes import BUNDLE, aligned
+from .lanes import BUNDLE, TILE, aligned
 
 # With x = ⟨weights, first column⟩ and y = ⟨weights, second column⟩, the score is:
 LINEAR = 0  # x
@@ -60,6 +60,12 @@ def _bundled(matrix: Floats, keep: Ints) -> Floats:
     bundles = aligned(len(matrix) * len(keep), np.float64).reshape(-1, len(matrix), BUNDLE)
     _gather(np.ascontiguousarray(matrix), keep, bundles)
     return bundles
+
+
+@inlined
+def bundle_at(bundles: Floats, tile: int, place: int) -> int:
+    """The last tile is filled up with copies of the last bundle."""
+    return min(tile * (TILE // BUNDLE) + place, len(bundles) - 1)
 
 
 @compiled

@@ -5,6 +5,7 @@ those sums in turn. Screens only decide which bundles need not be looked at. So 
 block size and number of workers, and with the tables of `signed_sums` or in plain NumPy.
 """
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -15,9 +16,41 @@ from ..arrays import Array, Floats, Ints
 from .columns import ANGLE, ELLIPSE, LEAST_RESIDUAL, LINEAR, RATIO, REFIT, Columns, columns_of, tangent
 from .compilation import compiled, inlined
 from .interpreted import Patience
-from .lanes import BUNDLE, TILE, Vector, add, lanes_above, load_bundle, magnitude, multiply, multiply_add, peak, store
-from .signed_sums import Tables, signed_sums, tables_for
+from .lanes import (
+    BUNDLE,
+    TILE,
+    Vector,
+    add,
+    aligned,
+    lanes_above,
+    load_bundle,
+    magnitude,
+    multiply,
+    multiply_add,
+    peak,
+    store,
+)
+from .signed_sums import CHUNK, new_table, signed_sums
 from .weights import Weights
+
+
+class Room(NamedTuple):
+    """A batch of weights, and room for their products with a bundle."""
+
+    signs: Array  # packed; empty for other weights
+    weights: Floats  # empty for signs
+    table: Floats
+    firsts: Floats
+    seconds: Floats
+    hits: Array  # for each bundle of a tile, the resamples that a screen let through
+    n_hits: Ints
+
+    @classmethod
+    def of(cls, weights: Weights) -> "Room":
+        signs, others = (weights.stored if weights.stored.dtype == kind else np.empty((0, 0), kind) for kind in "Bd")
+        firsts, seconds = aligned(2 * CHUNK * BUNDLE, np.float64).reshape(2, -1)
+        hits = np.empty((TILE // BUNDLE, len(weights)), np.uint32)
+        return cls(signs, others, new_table(), firsts, seconds, hits, np.zeros(len(hits), np.intp))
 
 
 class Sweep(NamedTuple):
@@ -35,7 +68,7 @@ class Sweep(NamedTuple):
     reach: Floats
     closed: Floats  # rows of (resample, start, reach), or of (resample, column, score)
     n_closed: Ints  # one number, which counts on when `closed` is full
-    tables: Tables
+    room: Room
     lists: bool = False
 
 
@@ -100,91 +133,133 @@ def _close(closed: Floats, n_closed: Ints, b: int, first: float, second: float) 
 
 
 @compiled
-def refine(columns: Columns, tile: int, weights: Array, hits: Ints, sweep: Sweep) -> None:
-    """Record the bundles of one tile that a screen let through; a hit is (resample << 8) | its mask of bundles."""
-    first, second, roots, form, two_sided, rank = columns
-    observed, start, reach, closed, n_closed, (octets, table, firsts, others), lists = sweep
-    scores, seconds = np.empty(BUNDLE), np.empty(BUNDLE)
-    for place in range(min(TILE // BUNDLE, len(first) - tile * (TILE // BUNDLE))):
+def _products(bundles: Floats, bundle: int, room: Room, resamples: Array, sums: Floats) -> None:
+    if len(room.signs):
+        signed_sums(bundles[bundle], room.signs, resamples, room.table, sums)
+    else:
+        for at in range(len(resamples)):
+            store(sums, at * BUNDLE, _dot(bundles, bundle, room.weights, resamples[at], 0))
+
+
+@inlined
+def let_through(hits: Array, n_hits: Ints, b: int, bundles: int) -> None:
+    """Note for `refine` the bundles of a tile, one bit each, that may change resample b's record."""
+    while bundles:
+        place = trailing_zeros(bundles)
+        hits[np.uintp(place), np.uintp(n_hits[np.uintp(place)])] = b
+        n_hits[np.uintp(place)] += 1
+        bundles &= bundles - 1
+
+
+@compiled
+def let_all_through(room: Room) -> None:
+    hits, n_hits = room.hits, room.n_hits
+    for place in range(len(hits)):
+        n_hits[place] = hits.shape[1]
+        for b in range(hits.shape[1]):
+            hits[place, b] = b
+
+
+@compiled
+def refine(columns: Columns, tile: int, sweep: Sweep) -> None:
+    """Record the bundles of one tile that a screen let through."""
+    room = sweep.room
+    for place in range(min(TILE // BUNDLE, len(columns.first) - tile * (TILE // BUNDLE))):
         bundle = tile * (TILE // BUNDLE) + place
-        column, passed = bundle * BUNDLE, 0
-        for hit in range(len(hits)):
-            passed += (hits[hit] >> place) & 1
-        # Where the screen lets much through, as with near-identical columns, tables give all the sums sooner.
-        tabulated = len(octets) > 0 and 5 * passed > len(weights) + 100
-        if tabulated:
-            signed_sums(first[bundle], octets, table, firsts)
-            if form != LINEAR:
-                signed_sums(second[bundle], octets, table, others)
-        for hit in range(len(hits) if passed else 0):
-            if not (hits[hit] >> place) & 1:
+        for at in range(0, room.n_hits[place], CHUNK):
+            resamples = room.hits[place, at : min(at + CHUNK, room.n_hits[place])]
+            _products(columns.first, bundle, room, resamples, room.firsts)
+            if columns.form != LINEAR:
+                _scores(columns, bundle, room, resamples)
+            if sweep.lists:
+                _list(sweep, bundle * BUNDLE, resamples, columns.two_sided)
+            else:
+                _extend(sweep, bundle * BUNDLE, resamples, columns.two_sided)
+    room.n_hits[:] = 0
+
+
+@compiled
+def _scores(columns: Columns, bundle: int, room: Room, resamples: Array) -> None:
+    """Turn the first sums into scores. Those of two sides keep the sign of their sum."""
+    first, second, roots, form, two_sided, rank = columns
+    sums, seconds = room.firsts, room.seconds
+    if form == REFIT:
+        scores, left = seconds[:BUNDLE], seconds[BUNDLE:]
+        for at in range(len(resamples)):
+            own = load_bundle(sums, at * BUNDLE)
+            store(sums, at * BUNDLE, _refitted(own, first, bundle, room.weights, resamples[at], rank, scores, left))
+        return
+    _products(second, bundle, room, resamples, seconds)
+    for at in range(len(resamples) * BUNDLE):
+        x, root = sums[at], roots[bundle * BUNDLE + at % BUNDLE] if form == ANGLE else 1.0
+        score = _paired_score(form, two_sided, abs(x) if two_sided else x, seconds[at], root)
+        sums[at] = math.copysign(score, x) if two_sided else score
+
+
+@compiled
+def _list(sweep: Sweep, column: int, resamples: Array, two_sided: bool) -> None:
+    sums, level, closed, n_closed = sweep.room.firsts, sweep.observed[column], sweep.closed, sweep.n_closed
+    for at in range(len(resamples)):
+        values = load_bundle(sums, at * BUNDLE)
+        beyond = lanes_above(magnitude(values) if two_sided else values, level)
+        while beyond:
+            lane = trailing_zeros(beyond)
+            _close(closed, n_closed, resamples[at], column + lane, sums[at * BUNDLE + lane])
+            beyond &= beyond - 1
+
+
+@compiled
+def _extend(sweep: Sweep, column: int, resamples: Array, two_sided: bool) -> None:
+    observed, start, reach, closed, n_closed, room, _ = sweep
+    sums, lowest, highest = room.firsts, np.nextafter(observed[column], -np.inf), observed[column + BUNDLE - 1]
+    for at in range(len(resamples)):
+        b, values = resamples[at], load_bundle(sums, at * BUNDLE)
+        values = magnitude(values) if two_sided else values
+        if reach[b] >= highest:
+            if lanes_above(values, reach[b]):
+                reach[b] = peak(values)
+            continue
+        beyond = lanes_above(values, max(reach[b], lowest))
+        while beyond:
+            lane = trailing_zeros(beyond)
+            beyond &= beyond - 1
+            level, score = observed[column + lane], sums[at * BUNDLE + lane]
+            score = abs(score) if two_sided else score
+            if score < level or score <= reach[b]:
                 continue
-            b = hits[hit] >> 8
-            sums = load_bundle(firsts, b * BUNDLE) if tabulated else _dot(first, bundle, weights, b, 0)
-            if form == REFIT:
-                sums = _refitted(sums, first, bundle, weights, b, rank, scores, seconds)
-            values = magnitude(sums) if two_sided else sums
-            if form not in (LINEAR, REFIT):
-                store(scores, 0, values)
-                store(seconds, 0, load_bundle(others, b * BUNDLE) if tabulated else _dot(second, bundle, weights, b, 0))
-                for lane in range(BUNDLE):
-                    root = roots[column + lane] if form == ANGLE else 1.0
-                    scores[lane] = _paired_score(form, two_sided, scores[lane], seconds[lane], root)
-                values = load_bundle(scores, 0)
-            if lists:
-                store(scores, 0, values)
-                store(seconds, 0, sums)
-                beyond = lanes_above(values, observed[column])
-                while beyond:
-                    lane = trailing_zeros(beyond)
-                    _close(closed, n_closed, b, column + lane, math.copysign(scores[lane], seconds[lane]))
-                    beyond &= beyond - 1
-                continue
-            if reach[b] >= observed[column + BUNDLE - 1]:
-                reach[b] = max(reach[b], peak(values))
-                continue
-            store(scores, 0, values)
-            for lane in range(BUNDLE):
-                level, score = observed[column + lane], scores[lane]
-                if score < level or score <= reach[b]:
-                    continue
-                if level > reach[b]:
-                    if reach[b] > -math.inf:
-                        _close(closed, n_closed, b, start[b], reach[b])
-                    start[b] = level
-                reach[b] = score
+            if level > reach[b]:
+                if reach[b] > -math.inf:
+                    _close(closed, n_closed, b, start[b], reach[b])
+                start[b] = level
+            reach[b] = score
 
 
 def sweep_unscreened(columns: Columns, weights: Weights, sweep: Sweep) -> None:
-    everything = (np.arange(len(weights)) << 8) | 0xFF
     for tile in range(-(-len(sweep.observed) // TILE)):
-        refine(columns, tile, weights.matrix, everything, sweep)
+        let_all_through(sweep.room)
+        refine(columns, tile, sweep)
 
 
 def products(weights: Weights, matrix: Floats, keep: Ints) -> Floats:
     """`weights @ matrix[:, keep]`, for callers who have made sure that it is small."""
     if is_plain_yet(weights, len(keep) * max(1, len(matrix) // 4)):
         return plain_dot(weights.matrix.T[:, :, None], matrix[:, None, keep])
-    bundles, (octets, table, sums, _) = columns_of(matrix, keep).first, tables_for(weights)
+    bundles, room, resamples = (
+        columns_of(matrix, keep).first,
+        Room.of(weights),
+        np.arange(len(weights), dtype=np.uint32),
+    )
     result = np.empty((len(weights), len(bundles), BUNDLE))
-    for place, bundle in enumerate(bundles):
-        if weights.are_signs:
-            signed_sums(bundle, octets, table, sums)
-        else:
-            _products(bundle[None], weights.matrix, sums)
-        result[:, place] = sums.reshape(-1, BUNDLE)
+    for bundle, at in itertools.product(range(len(bundles)), range(0, len(weights), CHUNK)):
+        own = resamples[at : at + CHUNK]
+        _products(bundles, bundle, room, own, room.firsts)
+        result[at : at + CHUNK, bundle] = room.firsts.reshape(-1, BUNDLE)[: len(own)]
     return result.reshape(len(weights), -1)[:, : len(keep)]
 
 
-@compiled
-def _products(bundles: Floats, weights: Array, sums: Floats) -> None:
-    for b in range(len(weights)):
-        store(sums, b * BUNDLE, _dot(bundles, 0, weights, b, 0))
-
-
-_PATIENCE = Patience(refine, 3.0)  # the screens take several times as long to compile
+_PATIENCE = Patience(refine, 3.0, marks_large=True)  # the screens take several times as long to compile
 
 
 def is_plain_yet(weights: Weights, n_columns: int) -> bool:
     """Whether so small a job should be done in plain NumPy, rather than wait for the compiler."""
-    return _PATIENCE.allows(lambda: n_columns * (1e-8 * len(weights) + 2e-10 * weights.matrix.size))
+    return _PATIENCE.allows(lambda: n_columns * (1e-8 * len(weights) + 2e-10 * len(weights) * weights.n))

@@ -16,8 +16,10 @@ class Patience:
     Work is counted from the arguments, not by a clock, so a run takes the same path every time.
     """
 
-    def __init__(self, dispatcher: Any, seconds: float = _PATIENCE) -> None:
-        self.dispatcher, self.seconds = dispatcher, seconds
+    saw_large_job = False  # which waits for the compiler anyway, and would be slowed down in every later call
+
+    def __init__(self, dispatcher: Any, seconds: float = _PATIENCE, *, marks_large: bool = False) -> None:
+        self.dispatcher, self.seconds, self.marks_large = dispatcher, seconds, marks_large
         self.left: float | None = None  # unknown until the first call
 
     def allows(self, seconds: Callable[[], float]) -> bool:
@@ -25,7 +27,8 @@ class Patience:
             self.left = 0.0 if self._on_disk() else self.seconds
         if self.left > 0:
             self.left -= seconds()
-        return self.left > 0
+            Patience.saw_large_job |= self.marks_large and self.left <= 0
+        return self.left > 0 and not Patience.saw_large_job
 
     def _on_disk(self) -> bool:
         cache = self.dispatcher._cache

@@ -6,6 +6,7 @@ Offsets count elements from the start of a C-contiguous array, and are not check
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -69,6 +70,10 @@ def _spread(context: Any, builder: Any, value: Any, value_type: Any, lanes: _Lan
     empty = ir.Constant(context.get_value_type(lanes), None)
     first = builder.insert_element(empty, context.cast(builder, value, value_type, lanes.dtype), ir.IntType(32)(0))
     return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(ir.IntType(32), lanes.count), None))
+
+
+def _pick(builder: Any, first: Any, second: Any, places: range) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(places))(list(places)))
 
 
 def _loader(count: int) -> Operation:
@@ -203,14 +208,37 @@ def as_float32(_: Any, lanes: Any) -> Any:
 
 @_operation
 def bundles_reaching(_: Any, lanes: Any, cut: Any) -> Any:
-    """One bit for each bundle of a float tile: whether any of its lanes is at least `cut`."""
+    """One bit for each bundle of a tile: whether any of its lanes is at least `cut`, which is not above their range."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        reached = builder.fcmp_ordered(">=", args[0], _spread(context, builder, args[1], cut, lanes))
+        if _is_float(lanes):
+            reached = builder.fcmp_ordered(">=", args[0], _spread(context, builder, args[1], cut, lanes))
+        else:
+            value = context.cast(builder, args[1], cut, types.float64)
+            least = value.type(-(2.0 ** (lanes.dtype.bitwidth - 1)))
+            value = builder.select(builder.fcmp_ordered(">", value, least), value, least)
+            whole = builder.call(builder.module.declare_intrinsic("llvm.ceil", [value.type]), [value])
+            reached = builder.icmp_signed(">=", args[0], _spread(context, builder, whole, types.float64, lanes))
         bundles = builder.bitcast(reached, ir.VectorType(ir.IntType(BUNDLE), TILE // BUNDLE))
         return builder.bitcast(builder.icmp_unsigned("!=", bundles, ir.Constant(bundles.type, None)), ir.IntType(8))
 
     return types.uint8(lanes, cut), build
+
+
+@_operation
+def any_above(_: Any, lanes: Any, cut: Any) -> Any:
+    """Whether a lane of a tile of integers is above `cut`. This is much quicker than `peak`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        tile, width = args[0], 256 // lanes.dtype.bitwidth
+        while tile.type.count > width:
+            count = tile.type.count // 2
+            low, high = (_pick(builder, tile, tile, range(at, at + count)) for at in (0, count))
+            tile = _llvm(builder, "smax", _Lanes(lanes.dtype, count), low.type, low, high)
+        above = builder.icmp_signed(">", tile, _spread(context, builder, args[1], cut, _Lanes(lanes.dtype, width)))
+        return builder.icmp_unsigned("!=", builder.bitcast(above, ir.IntType(width)), ir.IntType(width)(0))
+
+    return types.boolean(lanes, cut), build
 
 
 @_operation
@@ -230,10 +258,7 @@ def pair_products(_: Any, array: Any, offset: Any, pair: Any) -> Any:
     lanes = _Lanes(types.int16, TILE)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def pick(first: Any, second: Any, places: range) -> Any:
-            return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(places))(list(places)))
-
-        whole = _Lanes(types.int8, 2 * TILE)
+        pick, whole = partial(_pick, builder), _Lanes(types.int8, 2 * TILE)
         ours = builder.load(_address(context, builder, array, args[0], args[1], whole), align=1)
         theirs = builder.bitcast(_spread(context, builder, args[2], pair, lanes), ours.type)
         if "+avx2" not in context.codegen().magic_tuple()[2]:

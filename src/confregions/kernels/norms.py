@@ -6,12 +6,11 @@ from ..arrays import Array, Floats
 from .columns import columns_of
 from .compilation import compiled
 from .interpreted import interpreted_at_first
-from .lanes import BUNDLE, add, load_bundle, magnitude, multiply, root, store
-from .signed_sums import signed_sums, tables_for
+from .lanes import BUNDLE, add, aligned, load_bundle, magnitude, multiply, root, store
+from .signed_sums import CHUNK, new_table, signed_sums
 from .weights import Weights
 
 _PIECE = 2**17  # numbers in one piece of a product, or of the weights as float64
-_RESAMPLES = 1024  # whose sums and totals stay in cache
 
 
 def lp_norms(matrix: Floats, weights: Weights, p: float) -> Floats:
@@ -20,27 +19,25 @@ def lp_norms(matrix: Floats, weights: Weights, p: float) -> Floats:
         bundles = columns_of(matrix, np.arange(matrix.shape[1])).first
         bundles[-1, :, (matrix.shape[1] - 1) % BUNDLE + 1 :] = 0.0  # the copies that fill it up
         scale = float(np.abs(bundles).max()) or 1.0  # keeps the powers in range
-        octets, table, sums, _ = tables_for(weights)
         bundles /= scale
-        totals = np.zeros((len(weights), BUNDLE))
-        for start in range(0, len(weights), _RESAMPLES):
-            own = np.ascontiguousarray(octets[:, start : start + _RESAMPLES])
-            _add_powers(bundles, own, int(2 * p), table, sums, totals[start : start + _RESAMPLES])
+        totals, table, sums = np.zeros((len(weights), BUNDLE)), new_table(), aligned(CHUNK * BUNDLE, np.float64)
+        for at in range(0, len(weights), CHUNK):
+            _add_powers(bundles, weights.stored[at : at + CHUNK], int(2 * p), table, sums, totals[at : at + CHUNK])
         return np.asarray(scale * totals.sum(axis=1) ** (1 / p))
     norms = np.zeros(len(weights))
-    step = max(16, _PIECE // max(512, len(matrix)))
-    for start in range(0, len(weights), step):
-        rows = weights.matrix[start : start + step].astype(np.float64, copy=False)
+    for start, rows in weights.pieces(max(16, _PIECE // max(512, len(matrix)))):
+        rows = rows.astype(np.float64, copy=False)
         parts = [row_norms(rows @ matrix[:, k : k + 512], p) for k in range(0, matrix.shape[1], 512)]
-        norms[start : start + step] = row_norms(np.column_stack(parts), p) if parts else 0.0
+        norms[start : start + len(rows)] = row_norms(np.column_stack(parts), p) if parts else 0.0
     return norms
 
 
 @compiled
-def _add_powers(bundles: Floats, octets: Array, halves: int, table: Floats, sums: Floats, totals: Floats) -> None:
+def _add_powers(bundles: Floats, signs: Array, halves: int, table: Floats, sums: Floats, totals: Floats) -> None:
     """Add |sum| to the power `halves` / 2, lane by lane."""
+    resamples = np.arange(len(signs), dtype=np.uint32)
     for bundle in range(len(bundles)):
-        signed_sums(bundles[bundle], octets, table, sums)
+        signed_sums(bundles[bundle], signs, resamples, table, sums)
         for b in range(len(totals)):
             power = size = magnitude(load_bundle(sums, b * BUNDLE))
             if halves % 2:
@@ -53,9 +50,9 @@ def _add_powers(bundles: Floats, octets: Array, halves: int, table: Floats, sums
 def gram_norms(gram: Floats, weights: Weights) -> Floats:
     """The same for p = 2, from `matrix @ matrix.T`."""
     squares = np.empty(len(weights))
-    for start in range(0, len(weights), 512):
-        rows = weights.matrix[start : start + 512].astype(np.float64, copy=False)
-        squares[start : start + 512] = np.einsum("bi,bi->b", rows @ gram, rows)
+    for start, rows in weights.pieces(512):
+        rows = rows.astype(np.float64, copy=False)
+        squares[start : start + len(rows)] = np.einsum("bi,bi->b", rows @ gram, rows)
     return np.sqrt(np.maximum(squares, 0.0))
 
 

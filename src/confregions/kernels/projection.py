@@ -1,4 +1,4 @@
-"""Least squares on every column of a block, fused with the scaling and the moments of the residuals."""
+"""Least squares on every column of a block, with the residuals scaled to length one, and their moments."""
 
 import math
 from typing import NamedTuple
@@ -13,66 +13,69 @@ _STRIP = 256  # columns that stay in cache through all the passes
 
 
 class LeastSquares(NamedTuple):
-    """One number per column, but for the last two. A column that is not finite has NaN for `along`, and no residual."""
+    """One number per column. A column that is not finite has NaN for `along`, and no residual."""
 
     along: Floats  # ⟨basis[0], column − anchor⟩
     anchor: Floats
     residual_norm: Floats  # 0 if that is only rounding
     largest: Floats  # the largest absolute value in the column
-    cubes: Floats  # Σ e³ of the unit residual e
+
+
+class Moments(NamedTuple):
+    """Of unit residuals e."""
+
+    cubes: Floats  # Σ e³, for each column
     squares: Floats  # square_weights @ e²
-    row_squares: Floats  # Σ e² over the columns, one number per row
+    row_squares: Floats  # Σ e² over the columns, for each row
 
 
-def project(block: Floats, basis: Floats, anchored: bool, square_weights: Floats) -> LeastSquares:
+def project(block: Floats, basis: Floats, anchored: bool) -> LeastSquares:
     """Overwrite `block` with its unit residuals from the orthonormal rows of `basis`.
 
     If the basis spans the constants, pass `anchored`: each column's first value is then subtracted beforehand, so
     that an offset costs no digits and a constant column has a residual of exactly zero.
     """
-    n, k = block.shape
-    along, anchor, residual_norm, largest, cubes = np.zeros((5, k))
-    result = LeastSquares(along, anchor, residual_norm, largest, cubes, np.zeros((len(square_weights), k)), np.zeros(n))
-    _project(block, basis, anchored, square_weights, result)
+    result = LeastSquares(*np.zeros((4, block.shape[1])))
+    _project(block, basis, anchored, result)
     return result
 
 
-@interpreted_at_first(lambda block, basis, *_: 1e-6 * block.size * (3 + len(basis)))
+@interpreted_at_first(lambda block, basis, *_: 1e-6 * block.size * (2 + len(basis)))
 @compiled
-def _project(block: Floats, basis: Floats, anchored: bool, square_weights: Floats, result: LeastSquares) -> None:
+def _project(block: Floats, basis: Floats, anchored: bool, result: LeastSquares) -> None:
     n, k = block.shape
-    coefficients, row_squares = np.empty((len(basis), _STRIP)), np.empty(_STRIP)
-    work = np.empty((4, _STRIP))
-    scale, offset, total, residual = work[0], work[1], work[2], work[3]
+    coefficients, work = np.empty((len(basis), _STRIP)), np.empty((4, _STRIP))
+    scale, offset, total, residual, first = work[0], work[1], work[2], work[3], coefficients[0]
     for start in range(0, k, _STRIP):
         stop = min(start + _STRIP, k)
-        width = stop - start
-        largest, cubes = result.largest[start:stop], result.cubes[start:stop]
+        width, largest = stop - start, result.largest[start:stop]
         work[:] = 0.0
         coefficients[:] = 0.0
         for i in range(n):
-            row = block[i, start:stop]
             for j in range(width):
-                largest[j] = max(largest[j], abs(row[j]))
+                size = abs(block[i, np.uintp(start + j)])
+                largest[j] = size if size > largest[j] else largest[j]
         for j in range(width):
             # A power of two is exact, and keeps the squares in range.
             scale[j] = 2.0**-600 if largest[j] > 1e100 else 2.0**600 if largest[j] < 1e-100 else 1.0
             offset[j] = block[0, start + j] * scale[j] if anchored else 0.0
         for i in range(n):
-            row = block[i, start:stop]
+            row, weight = block[i, start:stop], basis[0, i]
             for j in range(width):
-                row[j] = row[j] * scale[j] - offset[j]
-                total[j] += row[j] * row[j]
-            for r in range(len(basis)):
+                row[j] = value = row[j] * scale[j] - offset[j]
+                total[j] += value * value
+                first[j] += weight * value
+            for r in range(1, len(basis)):
                 _add_multiple(coefficients[r], basis[r, i], row)
         for i in range(n):
-            row = block[i, start:stop]
-            for r in range(len(basis)):
+            row, weight = block[i, start:stop], basis[0, i]
+            for r in range(1, len(basis)):
                 _add_multiple(row, -basis[r, i], coefficients[r, :width])
             for j in range(width):
-                residual[j] += row[j] * row[j]
+                row[j] = value = row[j] - weight * first[j]
+                residual[j] += value * value
         for j in range(width):
-            along, rounding = coefficients[0, j], 4e-28 * n * total[j]
+            along, rounding = first[j], 4e-28 * n * total[j]
             if not math.isfinite(total[j]):
                 along, residual[j] = math.nan, 0.0
             elif residual[j] <= rounding:
@@ -81,14 +84,33 @@ def _project(block: Floats, basis: Floats, anchored: bool, square_weights: Float
             result.residual_norm[start + j] = math.sqrt(residual[j]) / scale[j]
             scale[j] = 1 / math.sqrt(residual[j]) if residual[j] else 0.0
         for i in range(n):
-            row = block[i, start:stop]
             for j in range(width):
-                row[j] = row[j] * scale[j] if scale[j] else 0.0
-                row_squares[j] = row[j] * row[j]
-                cubes[j] += row_squares[j] * row[j]
-            result.row_squares[i] += _rough_sum(row_squares[:width])
-            for r in range(len(square_weights)):
-                _add_multiple(result.squares[r, start:stop], square_weights[r, i], row_squares[:width])
+                value = block[i, np.uintp(start + j)] * scale[j]
+                block[i, np.uintp(start + j)] = value if scale[j] else 0.0
+
+
+def moments(residuals: Floats, square_weights: Floats) -> Moments:
+    n, k = residuals.shape
+    result = Moments(np.zeros(k), np.zeros((len(square_weights), k)), np.zeros(n))
+    _add_moments(residuals, square_weights, result)
+    return result
+
+
+@interpreted_at_first(lambda residuals, *_: 1e-6 * residuals.size)
+@compiled
+def _add_moments(residuals: Floats, square_weights: Floats, result: Moments) -> None:
+    (n, k), (cubes, squares, row_squares) = residuals.shape, result
+    for i in range(n):
+        total = 0  # of integers, which vectorises where a sum of floats may not be reordered
+        for j in range(k):
+            square = residuals[i, j] * residuals[i, j]
+            cubes[j] += square * residuals[i, j]
+            total += int(np.int32(square * 2.0**30))
+        row_squares[i] = total / 2.0**30
+        for r in range(len(square_weights)):
+            weight = square_weights[r, i]
+            for j in range(k if weight else 0):
+                squares[r, j] += weight * (residuals[i, j] * residuals[i, j])
 
 
 @interpreted_at_first(lambda _target, _factor, values: 2e-7 * len(values))
@@ -97,16 +119,6 @@ def _add_multiple(target: Floats, factor: float, values: Floats) -> None:
     if factor:  # indicators of groups and strata are mostly zero
         for j in range(len(values)):
             target[j] += factor * values[j]
-
-
-@interpreted_at_first(lambda values: 5e-7 * len(values))
-@compiled
-def _rough_sum(values: Floats) -> float:
-    """Numbers in [0, 1], summed as integers, which vectorises where a float sum may not be reordered."""
-    total = 0
-    for j in range(len(values)):
-        total += int(np.int32(values[j] * 2.0**30))
-    return total / 2.0**30
 
 
 @interpreted_at_first(lambda residuals, *_: 6e-7 * residuals.size)

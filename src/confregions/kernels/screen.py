@@ -4,7 +4,7 @@ import numpy as np
 
 from .columns import ELLIPSE, RATIO
 from .compilation import inlined
-from .lanes import Vector, add, as_float32, bundles_reaching, magnitude, multiply, multiply_add, peak
+from .lanes import Vector, add, bundles_reaching, magnitude, multiply, multiply_add, peak
 
 
 @inlined
@@ -15,7 +15,7 @@ def linear_mask(sums: Vector, two_sided: bool, bar: float, error: float, only_to
     top = peak(sums)
     if top < bar - error:
         return 0
-    return np.intp(bundles_reaching(as_float32(sums), max(bar, top - error) - error if only_top else bar - error))  # type: ignore[return-value]
+    return np.intp(bundles_reaching(sums, max(bar, top - error) - error if only_top else bar - error))  # type: ignore[return-value]
 
 
 @inlined

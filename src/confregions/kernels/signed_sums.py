@@ -1,70 +1,68 @@
-"""All products of signs with columns, in float64, from tables of the 16 signed sums of every four rows.
+"""Products of signs with columns, in float64, from tables of the 16 signed sums of every four rows.
 
 That is a quarter of the additions of a matrix product, and no multiplications.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Floats
 from .compilation import compiled, inlined
-from .lanes import BUNDLE, add, aligned, load_bundle, multiply, multiply_add, store
-from .weights import Weights
+from .lanes import BUNDLE, Vector, add, aligned, load_bundle, multiply, multiply_add, store
 
-_STAGE = 6  # octets of signs whose tables, 24 kB, stay in the first cache
-
-
-def octets_of(weights: Weights) -> Array:
-    """The signs as bits, shaped (stage, resample, octet)."""
-
-    def staged(signs: Array) -> Array:
-        octets = weights.bits()
-        per_stage = -(-octets.shape[1] // -(-octets.shape[1] // _STAGE))
-        octets = np.pad(octets, ((0, 0), (0, -octets.shape[1] % per_stage)))
-        return np.ascontiguousarray(octets.reshape(len(signs), -1, per_stage).transpose(1, 0, 2))
-
-    return weights.derived(octets_of, staged)
+CHUNK = 1024  # resamples whose sums stay in the second cache
+_STAGE = 8  # octets of signs whose tables, 32 kB, stay in the first
+_FEW = 40  # resamples that are summed sooner than a table is built
+_SIGNS = 2.0 * np.unpackbits(np.arange(16, dtype=np.uint8)[:, None], axis=1)[:, 4:] - 1
 
 
-class Tables(NamedTuple):
-    """The signs, and room for a table and for two bundles of sums per resample. No octets for other weights."""
-
-    octets: Array
-    table: Floats
-    firsts: Floats
-    seconds: Floats
-
-
-def tables_for(weights: Weights) -> Tables:
-    octets = octets_of(weights) if weights.are_signs else np.empty((0, 0, 0), np.uint8)
-    sizes = _STAGE * 32, len(weights), len(weights)
-    return Tables(octets, *(aligned(size * BUNDLE, np.float64) for size in sizes))
+def new_table() -> Floats:
+    return aligned(_STAGE * 32 * BUNDLE, np.float64)
 
 
 @compiled
-def signed_sums(bundle: Floats, octets: Array, table: Floats, sums: Floats) -> None:
-    """Fill `sums` with one bundle of products per resample."""
-    stages, count, per_stage = octets.shape
-    for stage in range(stages):
-        for nibble in range(2 * per_stage):
-            _tabulate(bundle, 8 * stage * per_stage + 4 * nibble, table, 16 * nibble * BUNDLE)
-        for b in range(count):
-            total = load_bundle(sums, b * BUNDLE) if stage else multiply(load_bundle(table, 0), 0.0)
-            for place in range(per_stage):
-                octet = np.intp(octets[stage, b, np.uintp(place)])
-                total = add(total, load_bundle(table, (32 * place + (octet & 15)) * BUNDLE))
-                total = add(total, load_bundle(table, (32 * place + 16 + (octet >> 4)) * BUNDLE))
-            store(sums, b * BUNDLE, total)
+def signed_sums(bundle: Floats, signs: Array, resamples: Array, table: Floats, sums: Floats) -> None:
+    """Fill `sums` with a bundle of products for each of the `resamples`, which are rows of the packed `signs`."""
+    if len(resamples) <= _FEW:
+        for at in range(len(resamples)):
+            store(sums, at * BUNDLE, _signed_sum(bundle, signs, resamples[at]))
+        return
+    zero = multiply(load_bundle(bundle, 0), 0.0)
+    for start in range(0, signs.shape[1], _STAGE):
+        octets = min(_STAGE, signs.shape[1] - start)
+        for nibble in range(2 * octets):
+            _tabulate(bundle, 8 * start + 4 * nibble, table, 16 * nibble * BUNDLE)
+        for at in range(len(resamples)):
+            total = load_bundle(sums, at * BUNDLE) if start else zero
+            for place in range(_STAGE):  # a fixed count, so that it is unrolled
+                if place == octets:
+                    break
+                octet = np.intp(signs[resamples[at], np.uintp(start + place)])
+                total = add(total, load_bundle(table, (32 * place + (octet >> 4)) * BUNDLE))
+                total = add(total, load_bundle(table, (32 * place + 16 + (octet & 15)) * BUNDLE))
+            store(sums, at * BUNDLE, total)
+
+
+@inlined
+def _signed_sum(bundle: Floats, signs: Array, b: int) -> Vector:
+    n = len(bundle)
+    total = multiply(load_bundle(bundle, 0), 0.0)
+    for first in range(0, n, 4):
+        nibble = np.uintp((signs[b, np.uintp(first >> 3)] >> (4 - (first & 4))) & 15)
+        four = multiply(load_bundle(bundle, first * BUNDLE), _SIGNS[nibble, 0])
+        for i in range(1, 4):
+            if first + i < n:  # a product with ±1 is exact, so fusing it changes nothing
+                four = multiply_add(load_bundle(bundle, (first + i) * BUNDLE), _SIGNS[nibble, i], four)
+        total = add(total, four)
+    return total
 
 
 @inlined
 def _tabulate(bundle: Floats, first_row: int, table: Floats, at: int) -> None:
     zero = multiply(load_bundle(bundle, 0), 0.0)
     store(table, at, zero)
-    for bit in range(4):
-        row = load_bundle(bundle, (first_row + bit) * BUNDLE) if first_row + bit < len(bundle) else zero
-        for known in range(1 << bit):
+    for i in range(4):
+        row, bit = load_bundle(bundle, (first_row + i) * BUNDLE) if first_row + i < len(bundle) else zero, 8 >> i
+        for known in range(0, 16, 2 * bit):
             before = load_bundle(table, at + known * BUNDLE)
-            store(table, at + (known + (1 << bit)) * BUNDLE, add(before, row))
+            store(table, at + (known + bit) * BUNDLE, add(before, row))
             store(table, at + known * BUNDLE, multiply_add(row, -1.0, before))

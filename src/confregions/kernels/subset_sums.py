@@ -6,19 +6,21 @@ at a finer scale than the running total, so the error grows with the number of s
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Floats
-from .columns import LINEAR, Columns
+from .columns import LINEAR, Columns, bundle_at
 from .compilation import compiled, inlined
-from .exact import Sweep, refine
+from .exact import Sweep, let_all_through, let_through, refine
 from .lanes import (
     BUNDLE,
     TILE,
     Vector,
     add,
     aligned,
+    any_above,
     as_float32,
     as_int16,
     high_bytes,
@@ -35,28 +37,37 @@ from .lanes import (
 from .screen import linear_mask, paired_mask
 from .weights import Picks, Weights
 
-MAX_ROWS = 12_000  # beyond this the error bound lets so much through that BLAS is faster
+_UNROLLED = 5  # groups; for so few, the set-up of a loop would cost as much as the sums
+MAX_ROWS = 12_000  # beyond this the error bound lets so much through that float64 is faster
+
+
+class _Workspace(NamedTuple):
+    rounded: Array  # a tile in int16
+    table: Array
+    carried: Array  # each resample's sums from the earlier stages
+
+    @classmethod
+    def of(cls, picks: Picks, dtype: type) -> "_Workspace":
+        stages, count, per_stage = picks.rows.shape
+        sizes = (per_stage << picks.bits), count if stages > 1 else 0
+        return cls(
+            np.zeros((picks.groups * picks.bits, TILE), np.int16), *(aligned(own * TILE, dtype) for own in sizes)
+        )
 
 
 def sweep_subset_sums(columns: Columns, weights: Weights, sweep: Sweep) -> None:
+    if columns.form != LINEAR:
+        picks = weights.picks(4)
+        _sweep_paired(columns, picks, _Workspace.of(picks, np.int16), _Workspace.of(picks, np.int16), sweep)
+        return
+    done = 0
     # Bytes halve the traffic, and so the time, but let more through. That pays where little reaches the bar.
-    in_bytes = columns.form == LINEAR and not sweep.lists and len(weights) >= 1000 and weights.matrix.shape[1] <= 64
-    picks = weights.picks(1 if in_bytes else 2 if columns.form == LINEAR else 4)
-    stages, count, per_stage = picks.rows.shape
-
-    def workspace() -> tuple[Array, Array, Array]:
-        rounded = np.zeros((picks.groups * picks.bits, TILE), np.int16)
-        table = aligned((per_stage << picks.bits) * TILE, np.int16)
-        return rounded, table, aligned(count * TILE if stages > 1 else 0, np.int16)
-
-    hits = np.empty(count, np.intp)
-    if in_bytes:
-        table = aligned((per_stage << picks.bits) * TILE, np.int8)
-        _sweep_bytes(columns, weights.matrix, picks, workspace(), table, hits, sweep)
-    elif columns.form == LINEAR:
-        _sweep_linear(columns, weights.matrix, picks, workspace(), hits, sweep)
-    else:
-        _sweep_paired(columns, weights.matrix, picks, workspace(), workspace(), hits, sweep)
+    if not sweep.lists and len(weights) >= 1000 and weights.n <= 64:
+        picks = weights.picks(1)
+        done = _sweep_bytes(columns, picks, _Workspace.of(picks, np.int8), aligned(32 * TILE, np.int16), sweep)
+    if done * TILE < len(sweep.observed):
+        picks = weights.picks(2)
+        _sweep_linear(columns, picks, _Workspace.of(picks, np.int16), done, sweep)
 
 
 @compiled
@@ -78,7 +89,7 @@ def _round_tile(bundles: Floats, tile: int, stage_rows: int, spare: int, rounded
     shift = int(math.log2(largest / largest_stage))
     fine, error = scale * (1 << shift), 0.0
     for place in range(TILE // BUNDLE):
-        bundle, errors = min(first + place, len(bundles) - 1), zero
+        bundle, errors = bundle_at(bundles, tile, place), zero
         for i in range(n):
             values = multiply(load_bundle(bundles, (bundle * n + i) * BUNDLE), fine)
             whole = nearest(values)
@@ -98,27 +109,29 @@ def _tabulate(rounded: Array, first_row: int, groups: int, bits: int, table: Arr
             total = add(total, load_tile(rounded, (row + bit) * TILE))
         store(table, base, multiply(total, -1))
         for bit in range(bits):
-            step = multiply(load_tile(rounded, (row + bit) * TILE), 2)  # may wrap; the sums it leads to don't
+            step = multiply(load_tile(rounded, (row + bits - 1 - bit) * TILE), 2)  # may wrap; its sums don't
             for known in range(1 << bit):
                 store(table, base + (known + (1 << bit)) * TILE, add(load_tile(table, base + known * TILE), step))
 
 
 @inlined
-def _sums(table: Array, rows: Array, stage: int, b: int, groups: int, shift: int, carried: Array) -> Vector:
-    """Resample b's signed sums of the tile, up to and including this stage."""
-    total = load_tile(table, rows[stage, b, 0] * TILE)
-    for group in range(1, groups):
-        total = add(total, load_tile(table, rows[stage, b, np.uintp(group)] * TILE))
-    if len(rows) == 1:
-        return total
-    total = shift_right(total, shift)
-    return add(total, load_tile(carried, b * TILE)) if stage else total
+def _sums(table: Array, rows: Array, b: int, groups: int, shift: int, carried: Array, carries: bool) -> Vector:
+    """Resample b's signed sums of the tile, up to and including the stage that `rows` are for."""
+    total = load_tile(table, rows[np.uintp(b), 0] * TILE)
+    for group in range(1, _UNROLLED):
+        if group >= groups:
+            break
+        total = add(total, load_tile(table, rows[np.uintp(b), np.uintp(group)] * TILE))
+    else:
+        for group in range(_UNROLLED, groups):
+            total = add(total, load_tile(table, rows[np.uintp(b), np.uintp(group)] * TILE))
+    if shift:
+        total = shift_right(total, shift)
+    return add(total, load_tile(carried, b * TILE)) if carries else total
 
 
 @compiled
-def _prepare(
-    bundles: Floats, tile: int, picks: Picks, workspace: tuple[Array, Array, Array]
-) -> tuple[float, int, float, int]:
+def _prepare(bundles: Floats, tile: int, picks: Picks, workspace: _Workspace) -> tuple[float, int, float, int]:
     """Do all stages but the last, and build its table. Returns `_round_tile`'s numbers and that stage's groups."""
     rounded, table, carried = workspace
     rows = picks.rows
@@ -126,94 +139,104 @@ def _prepare(
     scale, shift, error = _round_tile(bundles, tile, per_stage * picks.bits, 0, rounded)
     for stage in range(stages - 1):
         _tabulate(rounded, stage * per_stage * picks.bits, per_stage, picks.bits, table)
+        own = rows[stage]
         for b in range(count):
-            store(carried, b * TILE, _sums(table, rows, stage, b, per_stage, shift, carried))
+            store(carried, b * TILE, _sums(table, own, b, per_stage, shift, carried, stage > 0))
     done = (stages - 1) * per_stage
     _tabulate(rounded, done * picks.bits, picks.groups - done, picks.bits, table)
     return scale, shift, error, picks.groups - done
 
 
 @compiled
-def _sweep_linear(
-    columns: Columns, signs: Array, picks: Picks, workspace: tuple[Array, Array, Array], hits: Array, sweep: Sweep
-) -> None:
-    _, table, carried = workspace
-    rows, observed, reach, last = picks.rows, sweep.observed, sweep.reach, len(picks.rows) - 1
-    for tile in range(-(-len(observed) // TILE)):
-        scale, shift, error, groups = _prepare(columns.first, tile, picks, workspace)
-        lowest, highest = observed[tile * TILE], observed[min(len(observed), (tile + 1) * TILE) - 1]
-        n_hits = 0
-        for b in range(len(signs)):
-            sums = _sums(table, rows, last, b, groups, shift, carried)
-            mask = linear_mask(sums, columns.two_sided, max(reach[b], lowest) * scale, error, reach[b] >= highest)
-            if mask:
-                hits[n_hits] = (b << 8) | mask
-                n_hits += 1
-        refine(columns, tile, signs, hits[:n_hits], sweep)
+def _passing(
+    table: Array, rows: Array, groups: int, shift: int, carried: Array, two_sided: bool, cuts: Array, found: Array
+) -> int:
+    """List the resamples with a sum above their cut. Nearly all the time goes here, so it does nothing else."""
+    count, carries = 0, len(carried) > 0
+    for b in range(len(cuts)):
+        sums = _sums(table, rows, b, groups, shift, carried, carries)
+        if any_above(magnitude(sums) if two_sided else sums, cuts[b]):
+            found[np.uintp(count)] = b
+            count += 1
+    return count
 
 
 @compiled
-def _sweep_bytes(
-    columns: Columns,
-    signs: Array,
-    picks: Picks,
-    workspace: tuple[Array, Array, Array],
-    table: Array,
-    hits: Array,
-    sweep: Sweep,
+def _screen(
+    workspace: _Workspace, rows: Array, stage: tuple[float, int, float, int], tile: int, two_sided: bool, sweep: Sweep
 ) -> None:
-    """`_sweep_linear` on the tables' rounded high bytes, in one stage."""
-    rounded, wide, _ = workspace
-    rows, bits, groups, observed, reach = picks.rows[0], picks.bits, picks.groups, sweep.observed, sweep.reach
-    half, lows, highs = bits // 2, wide[: TILE << bits // 2], wide[TILE << bits // 2 :]  # these two stay in cache
-    for tile in range(-(-len(observed) // TILE)):
+    """The last `stage` of a linear score, as `_prepare` describes it."""
+    (_, table, carried), (scale, shift, error, groups), observed, reach = workspace, stage, sweep.observed, sweep.reach
+    lowest, highest = observed[tile * TILE], observed[min(len(observed), (tile + 1) * TILE) - 1]
+    cuts, found, most = np.empty(len(reach), table.dtype), np.empty(len(reach), np.uint32), np.iinfo(table.dtype).max
+    for b in range(len(cuts)):
+        cut = (reach[b] if reach[b] > lowest else lowest) * scale - (error + 1)
+        cut = cut if cut > -most - 1 else -most - 1
+        cuts[b] = np.int32(np.ceil(cut if cut < most else most))
+    hits, n_hits = sweep.room.hits, sweep.room.n_hits
+    for b in found[: _passing(table, rows, groups, shift, carried, two_sided, cuts, found)]:
+        sums = _sums(table, rows, b, groups, shift, carried, len(carried) > 0)
+        bar, only_top = max(reach[b], lowest) * scale, reach[b] >= highest
+        let_through(hits, n_hits, b, linear_mask(sums, two_sided, bar, error, only_top))
+
+
+@compiled
+def _sweep_linear(columns: Columns, picks: Picks, workspace: _Workspace, first_tile: int, sweep: Sweep) -> None:
+    in_vain = 0  # tiles in a row of which nearly all came through
+    for tile in range(first_tile, -(-len(sweep.observed) // TILE)):
+        if in_vain >= 2 and tile % 16:
+            let_all_through(sweep.room)
+        else:
+            stage = _prepare(columns.first, tile, picks, workspace)
+            _screen(workspace, picks.rows[-1], stage, tile, columns.two_sided, sweep)
+            in_vain = in_vain + 1 if sweep.room.n_hits.sum() > 7 * len(sweep.reach) else 0
+        refine(columns, tile, sweep)
+
+
+@compiled
+def _sweep_bytes(columns: Columns, picks: Picks, workspace: _Workspace, halves: Array, sweep: Sweep) -> int:
+    """On the tables' rounded high bytes, in one stage, until too much comes through. Returns the tiles done.
+
+    A table's row is the sum of two from the small tables in `halves`.
+    """
+    (rounded, table, _), bits, groups = workspace, picks.bits, picks.groups
+    half, lows, highs = bits // 2, halves[: 16 * TILE], halves[16 * TILE :]
+    n_tiles, n_hits = -(-len(sweep.observed) // TILE), 0
+    for tile in range(n_tiles):
         scale, _, error = _round_tile(columns.first, tile, groups * bits, 128 * groups + 256, rounded)
-        scale, error = scale / 256, error / 256 + groups / 2
         for group in range(groups):
-            _tabulate(rounded, group * bits, 1, half, lows)
-            _tabulate(rounded, group * bits + half, 1, bits - half, highs)
+            _tabulate(rounded, group * bits, 1, bits - half, highs)
+            _tabulate(rounded, (group + 1) * bits - half, 1, half, lows)
             for high in range(1 << (bits - half)):
                 first, upper = (group << bits) + (high << half), add(load_tile(highs, high * TILE), 128)
                 for low in range(1 << half):
                     store(table, (first + low) * TILE, high_bytes(add(upper, load_tile(lows, low * TILE))))
-        lowest, highest = observed[tile * TILE], observed[min(len(observed), (tile + 1) * TILE) - 1]
-        n_hits = 0
-        for b in range(len(signs)):
-            sums = load_tile(table, rows[b, 0] * TILE)
-            for group in range(1, groups):
-                sums = add(sums, load_tile(table, rows[b, np.uintp(group)] * TILE))
-            mask = linear_mask(sums, columns.two_sided, max(reach[b], lowest) * scale, error, reach[b] >= highest)
-            if mask:
-                hits[n_hits] = (b << 8) | mask
-                n_hits += 1
-        refine(columns, tile, signs, hits[:n_hits], sweep)
+        stage = scale / 256, 0, error / 256 + groups / 2, groups
+        _screen(workspace, picks.rows[0], stage, tile, columns.two_sided, sweep)
+        n_hits += sweep.room.n_hits.sum()
+        if n_hits > (3 + tile / 2) * len(sweep.reach):
+            sweep.room.n_hits[:] = 0
+            return tile
+        refine(columns, tile, sweep)
+    return n_tiles
 
 
 @compiled
 def _sweep_paired(
-    columns: Columns,
-    signs: Array,
-    picks: Picks,
-    x_workspace: tuple[Array, Array, Array],
-    y_workspace: tuple[Array, Array, Array],
-    hits: Array,
-    sweep: Sweep,
+    columns: Columns, picks: Picks, x_workspace: _Workspace, y_workspace: _Workspace, sweep: Sweep
 ) -> None:
     (_, x_table, x_carried), (_, y_table, y_carried) = x_workspace, y_workspace
-    rows, observed, reach, last = picks.rows, sweep.observed, sweep.reach, len(picks.rows) - 1
+    rows, observed, reach, carries = picks.rows[-1], sweep.observed, sweep.reach, len(picks.rows) > 1
     for tile in range(-(-len(observed) // TILE)):
         x_scale, x_shift, x_error, groups = _prepare(columns.first, tile, picks, x_workspace)
         y_scale, y_shift, y_error, groups = _prepare(columns.second, tile, picks, y_workspace)
         x_unit, y_unit = np.float32(1 / x_scale), np.float32(1 / y_scale)
         # Scores of two sums are of order 1, so 1e-5 covers the rounding of float32.
         x_error, y_error = x_error / x_scale + 1e-5, y_error / y_scale + 1e-5
-        n_hits = 0
-        for b in range(len(signs)):
-            x = multiply(as_float32(_sums(x_table, rows, last, b, groups, x_shift, x_carried)), x_unit)
-            y = multiply(as_float32(_sums(y_table, rows, last, b, groups, y_shift, y_carried)), y_unit)
+        for b in range(len(reach)):
+            x = multiply(as_float32(_sums(x_table, rows, b, groups, x_shift, x_carried, carries)), x_unit)
+            y = multiply(as_float32(_sums(y_table, rows, b, groups, y_shift, y_carried, carries)), y_unit)
             bar = max(reach[b], observed[tile * TILE])
             mask = paired_mask(x, y, columns.form, columns.two_sided, bar, x_error, y_error)
-            if mask:
-                hits[n_hits] = (b << 8) | mask
-                n_hits += 1
-        refine(columns, tile, signs, hits[:n_hits], sweep)
+            let_through(sweep.room.hits, sweep.room.n_hits, b, mask)
+        refine(columns, tile, sweep)

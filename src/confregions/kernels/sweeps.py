@@ -10,11 +10,10 @@ from ..arrays import Floats
 from .blas_tiles import sweep_blas
 from .byte_products import sweep_byte_products
 from .columns import LINEAR, REFIT, Columns, padded
-from .exact import Sweep, sweep_unscreened
+from .exact import Room, Sweep, sweep_unscreened
 from .exceedances import Cut
 from .intervals import Cover, TooManyIntervalsError
 from .lanes import BUNDLE
-from .signed_sums import tables_for
 from .subset_sums import MAX_ROWS, sweep_subset_sums
 from .weights import Weights
 
@@ -26,7 +25,7 @@ def maxima(columns: Columns, weights: Weights, known: Floats | None) -> Floats:
     _sweep(
         columns,
         weights,
-        Sweep(observed, np.empty(len(weights)), reach, np.empty((0, 3)), np.zeros(1, np.intp), tables_for(weights)),
+        Sweep(observed, np.empty(len(weights)), reach, np.empty((0, 3)), np.zeros(1, np.intp), Room.of(weights)),
     )
     return reach
 
@@ -42,7 +41,7 @@ def cover(columns: Columns, observed: Floats, weights: Weights, known: Cover | N
     _sweep(
         columns,
         weights,
-        Sweep(observed[padded(np.arange(len(observed)))], start, reach, closed, n_closed, tables_for(weights)),
+        Sweep(observed[padded(np.arange(len(observed)))], start, reach, closed, n_closed, Room.of(weights)),
     )
     if n_closed[0] > len(closed):
         raise TooManyIntervalsError
@@ -57,7 +56,7 @@ def exceedances(columns: Columns, n_columns: int, cut: Cut, weights: Weights) ->
     room = int(2 * cut.share * count * n_columns) + 4 * len(levels)
     while True:
         rows, n_rows = np.empty((room, 3)), np.zeros(1, np.intp)
-        _sweep(columns, weights, Sweep(levels, reach, reach, rows, n_rows, tables_for(weights), lists=True))
+        _sweep(columns, weights, Sweep(levels, reach, reach, rows, n_rows, Room.of(weights), lists=True))
         if n_rows[0] <= room:
             rows = rows[: n_rows[0]]
             return rows if n_columns == len(levels) else rows[rows[:, 1] < n_columns]
@@ -65,12 +64,14 @@ def exceedances(columns: Columns, n_columns: int, cut: Cut, weights: Weights) ->
 
 
 def _sweep(columns: Columns, weights: Weights, sweep: Sweep) -> None:
-    worth_screening = len(columns.first) > 2
-    if worth_screening and columns.form == REFIT:
+    # A screen leaves each resample a few bundles to sum. With long columns, tables give a dozen in that time.
+    if len(columns.first) <= (16 if weights.are_signs and weights.n > 256 else 2):
+        sweep_unscreened(columns, weights, sweep)
+    elif columns.form == REFIT:
         sweep_byte_products(columns, weights, sweep)
-    elif worth_screening and weights.are_signs and weights.matrix.shape[1] <= MAX_ROWS:
+    elif weights.are_signs and weights.n <= MAX_ROWS:
         sweep_subset_sums(columns, weights, sweep)
-    elif worth_screening and columns.form == LINEAR:
+    elif not weights.are_signs and columns.form == LINEAR:
         sweep_blas(columns, weights, sweep)
     else:
         sweep_unscreened(columns, weights, sweep)

@@ -1,6 +1,6 @@
 """A batch of weight vectors, with the forms of it that the screens read."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -10,6 +10,7 @@ from .compilation import compiled
 
 T = TypeVar("T")
 
+_PIECE = 2**21  # weights that are unpacked at a time
 _TABLE_ROWS = 2560  # of 128 one-byte entries each: a table stays within a 512 kB cache
 
 
@@ -22,49 +23,73 @@ class Picks(NamedTuple):
 
 
 class Weights:
-    """One weight vector a row: int8 for signs ±1, float64 for anything else."""
+    """One weight vector a row, given as float64, as signs in int8, or as the signs of `n` samples in `np.packbits`."""
 
-    def __init__(self, matrix: Array, repeats: Ints | None = None) -> None:
-        self.matrix, self.repeats = np.ascontiguousarray(matrix), repeats
+    def __init__(self, rows: Array, n: int | None = None, repeats: Ints | None = None) -> None:
+        self.n, self.repeats = n or rows.shape[1], repeats
+        self.stored = np.packbits(rows > 0, axis=1) if rows.dtype == np.int8 else np.ascontiguousarray(rows)
         self._derived: dict[Hashable, Any] = {}
 
     def __len__(self) -> int:
-        return len(self.matrix)
+        return len(self.stored)
 
     @property
     def are_signs(self) -> bool:
-        return bool(self.matrix.dtype == np.int8)
+        return bool(self.stored.dtype == np.uint8)
 
-    def derived(self, key: Hashable, make: Callable[[Array], T]) -> T:
-        """`make(matrix)`, computed once for all blocks."""
+    @property
+    def matrix(self) -> Array:
+        """All rows. Signs then take eight times the memory, so tall data should go by `pieces`."""
+        return self.rows(slice(None))
+
+    def rows(self, which: slice | Ints) -> Array:
+        """Signs come as int8."""
+        own = self.stored[which]
+        return as_signs(np.unpackbits(own, axis=1, count=self.n)) if self.are_signs else own
+
+    def pieces(self, most: int) -> Iterator[tuple[int, Array]]:
+        """So many rows at a time, or fewer if they are long, each piece with the number of its first."""
+        step = max(1, min(most, _PIECE // self.n))
+        for start in range(0, len(self), step):
+            yield start, self.rows(slice(start, start + step))
+
+    def times(self, matrix: Floats) -> Floats:
+        return np.concatenate([rows @ matrix for _, rows in self.pieces(len(self))])
+
+    def derived(self, key: Hashable, make: Callable[[], T]) -> T:
+        """`make()`, computed once for all blocks."""
         if key not in self._derived:
-            self._derived[key] = make(self.matrix)
+            self._derived[key] = make()
         return cast(T, self._derived[key])
 
     def picks(self, width: int) -> Picks:
         """`width` is the bytes that an entry takes in all the tables that share the cache."""
-        return self.derived((Picks, width), lambda signs: _picks(signs, _TABLE_ROWS // width))
-
-    def bits(self) -> Array:
-        """Signs, eight to a byte, from the lowest bit up."""
-        return self.derived(np.packbits, lambda signs: np.packbits(signs > 0, axis=1, bitorder="little"))
+        return self.derived((Picks, width), lambda: _picks(self.stored, self.n, _TABLE_ROWS // width))
 
     def distinct(self, fingerprints: Floats) -> "Weights":
         """One of each set of rows that have the same products with the `fingerprints`, with the sizes of the sets."""
-        products = self.matrix @ (fingerprints / np.abs(fingerprints).sum(axis=1, keepdims=True).clip(1e-300)).T
+        products = self.times((fingerprints / np.abs(fingerprints).sum(axis=1, keepdims=True).clip(1e-300)).T)
         _, rows, repeats = np.unique(products.round(13) + 0.0, axis=0, return_index=True, return_counts=True)
-        return Weights(self.matrix[rows], repeats)
+        return Weights(self.stored[rows], self.n, repeats)
 
     def dot(self, vector: Floats) -> Floats:
         if self.are_signs and (vector == vector[0]).all():  # counting is many times quicker
-            plus = np.bitwise_count(self.bits()).sum(axis=1, dtype=np.intp)
-            return np.asarray((2 * plus - len(vector)) * vector[0])
-        return np.einsum("bi,i->b", self.matrix, vector)  # type: ignore[no-any-return]
+            whole = self.stored.shape[1] // 8 * 8
+            words, rest = self.stored[:, :whole].view(np.uint64), self.stored[:, whole:]
+            plus = sum(np.bitwise_count(own).sum(axis=1, dtype=np.intp) for own in (words, rest))
+            return np.asarray((2 * plus - self.n) * vector[0])
+        return np.concatenate([np.einsum("bi,i->b", rows, vector) for _, rows in self.pieces(len(self))])
 
 
-def _picks(signs: Array, table_rows: int) -> Picks:
-    count, n = signs.shape
+def as_signs(bits: Array) -> Array:
+    """In place, for an array of bytes."""
+    signs = bits.view(np.int8) if bits.itemsize == 1 else bits.astype(np.int8)
+    signs += signs
+    signs -= 1
+    return signs
 
+
+def _picks(signs: Array, n: int, table_rows: int) -> Picks:
     def shape(bits: int) -> tuple[int, int]:
         groups = -(-n // bits)
         return groups, -(-groups // (table_rows >> bits))
@@ -76,20 +101,19 @@ def _picks(signs: Array, table_rows: int) -> Picks:
 
     bits = min(range(2, 9), key=cost)
     groups, stages = shape(bits)
-    rows = np.zeros((stages, count, -(-groups // stages)), np.uint16)
+    rows = np.empty((stages, len(signs), -(-groups // stages)), np.uint16)
     _fill(signs, bits, rows)
     return Picks(rows, bits, groups)
 
 
 @compiled
 def _fill(signs: Array, bits: int, rows: Array) -> None:
-    n, per_stage = signs.shape[1], rows.shape[2]
-    for b in range(len(signs)):
-        i = 0
-        for stage in range(len(rows)):
+    """A group's first sample gives the highest bit of its row."""
+    stages, count, per_stage = rows.shape
+    for stage in range(stages):
+        for b in range(count):
             for group in range(per_stage):
-                row = group << bits
-                for bit in range(min(bits, n - i)):
-                    row |= (signs[b, i] > 0) << bit
-                    i += 1
-                rows[stage, b, group] = row
+                first, two = (stage * per_stage + group) * bits, 0
+                for octet in (first >> 3, (first >> 3) + 1):
+                    two = two << 8 | (signs[b, np.uintp(octet)] if octet < signs.shape[1] else 0)
+                rows[stage, b, group] = group << bits | two >> (16 - bits - (first & 7)) & ((1 << bits) - 1)

@@ -7,7 +7,8 @@ from fractions import Fraction
 import numpy as np
 
 from ..arrays import Array, Bools, Ints
-from .scheme import Relabelling, ResamplingScheme, as_signs
+from ..kernels.weights import as_signs
+from .scheme import Relabelling, ResamplingScheme
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +20,7 @@ class Permutations(ResamplingScheme):
     strata: tuple[Ints, ...]
     name = "permutations"
     allows_skew = True
-    itemsize = 1
+    gives_signs = True
 
     @property
     def size(self) -> float:

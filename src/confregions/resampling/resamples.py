@@ -60,10 +60,11 @@ class Resamples:
         # Each page has its own stream, so the draws don't depend on how they are batched.
         first = start // self._page
         pages = [
-            self.scheme.draw(stream(self.seed, page), min(self._page, self.count - page * self._page))
+            self.scheme.draw_stored(stream(self.seed, page), min(self._page, self.count - page * self._page))
             for page in range(first, -(-stop // self._page))
         ]
-        return Weights(np.concatenate(pages)[start - first * self._page : stop - first * self._page])
+        rows = np.concatenate(pages)[start - first * self._page : stop - first * self._page]
+        return Weights(rows, self.scheme.n * self.scheme.width)
 
     @property
     def _page(self) -> int:

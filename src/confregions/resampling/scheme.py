@@ -10,6 +10,7 @@ import numpy as np
 
 from ..arrays import Array, Bools, Ints
 from ..citations import Citation
+from ..kernels.weights import Weights
 from ..sides import Side
 
 
@@ -20,7 +21,7 @@ class ResamplingScheme(ABC):
     """
 
     n: int
-    itemsize = 8  # bytes per sample, which sizes the batches
+    gives_signs = False  # all weights are ±1
     width = 1  # directions in a row, of n weights each
     moves_directions = False  # a row is the model's first `width` directions as rearranged, for a refit
     multiplicity = 1  # how many members of the whole group each listed one stands for
@@ -54,6 +55,14 @@ class ResamplingScheme(ABC):
     @abstractmethod
     def draw(self, rng: np.random.Generator, count: int) -> Array:
         """Independent uniform rows: int8 for signs, else float64."""
+
+    def draw_stored(self, rng: np.random.Generator, count: int) -> Array:
+        """The same rows as `Weights` stores them."""
+        return Weights(self.draw(rng, count)).stored
+
+    @property
+    def row_bytes(self) -> int:
+        return -(-self.n // 8) if self.gives_signs else 8 * self.n * self.width
 
     def members(self, ranks: Ints) -> Array:
         """The rows at these places in the complete list. A finite scheme must give them."""
@@ -90,19 +99,7 @@ class MovedDirections(ResamplingScheme):
     def width(self) -> int:  # type: ignore[override]
         return self.shape[0]
 
-    @property
-    def itemsize(self) -> int:  # type: ignore[override]
-        return 8 * self.width
-
 
 class Relabelling(NamedTuple):
     in_group: Bools
     strata: tuple[Ints, ...]
-
-
-def as_signs(bits: Array) -> Array:
-    """In place, for an array of bytes."""
-    signs = bits.view(np.int8) if bits.itemsize == 1 else bits.astype(np.int8)
-    signs += signs
-    signs -= 1
-    return signs

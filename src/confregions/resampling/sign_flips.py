@@ -7,8 +7,9 @@ from fractions import Fraction
 import numpy as np
 
 from ..arrays import Array, Ints
+from ..kernels.weights import Weights, as_signs
 from ..sides import Side
-from .scheme import ResamplingScheme, as_signs
+from .scheme import ResamplingScheme
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class SignFlips(ResamplingScheme):
     n: int
     multiplicity: int = 1
     name = "sign flips"
-    itemsize = 1
+    gives_signs = True
     flips_rows = True
 
     @property
@@ -34,8 +35,14 @@ class SignFlips(ResamplingScheme):
         return Fraction(2, 1 << self.n)
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
-        octets = rng.integers(0, 256, (count, -(-self.n // 8)), np.uint8)
-        return as_signs(np.unpackbits(octets, axis=1, count=self.n))
+        return Weights(self.draw_stored(rng, count), self.n).matrix
+
+    def draw_stored(self, rng: np.random.Generator, count: int) -> Array:
+        size = count * self.row_bytes
+        words = rng.integers(0, 2**32, -(-size // 4), np.uint32).astype("<u4", copy=False)
+        octets = words.view(np.uint8)[:size].reshape(count, self.row_bytes)
+        octets[:, -1] &= 255 << (-self.n % 8) & 255
+        return octets
 
     def members(self, ranks: Ints) -> Array:
         return as_signs((~ranks[:, None] >> np.arange(self.n)) & 1)

@@ -87,7 +87,7 @@ class SubsampleError(Statistic[tuple[Floats, Floats]]):
                 records, np.max([ratio, (error - slope * spread) * scales[keep]], axis=2, initial=0), out=records
             )
             return np.asarray((spread == 0).any(axis=0))
-        own = weights.derived(Omissions, self.omissions)
+        own = weights.derived(Omissions, lambda: self.omissions(weights.matrix))
         columns, lanes = columns_of(residuals, keep, two_sided=self.side.is_two), padded(keep)
         flat = np.zeros(len(lanes), np.bool_)
         largest_errors(columns, scales[lanes].clip(1e-300), own, slope, records, flat)
