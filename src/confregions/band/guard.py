@@ -78,12 +78,12 @@ def guard_job(fit: OLSFit, side: Side, seed: int) -> Job | None:
     model, n_varying, scheme = fit.model, int(fit.varies.sum()), subsampling(fit.model)
     draws = min(_MOST_DRAWS, max(_FEWEST_DRAWS, 3 * 10**6 // model.n))
     statistic, subsamples = SubsampleError(side, model, scheme.strata), Resamples.of(scheme, draws, seed)
-    batch = max(1, 2**20 // model.n)
-    df = float(statistic.omissions(subsamples.take(0, min(batch, subsamples.count)).matrix).df.mean())
+    pilot = Resamples.of(scheme, min(draws, 1 + 2**16 // model.n), seed)
+    df = float(statistic.omissions(pilot.take(0, pilot.count).matrix).df.mean())
     if df < 0.5 or scheme.size == 1 or not n_varying:
         return None
     slope = _DRAWN_SLOPE * bonferroni_t(_USUAL, df, n_varying, side.is_two)
-    return Job(statistic, subsamples, _Records(fit.varies, slope, df), batch)
+    return Job(statistic, subsamples, _Records(fit.varies, slope, df), max(1, 2**20 // model.n))
 
 
 def guard_of(fit: OLSFit, side: Side, job: Job, resampled: tuple[Floats, Floats, Bools]) -> Guard:

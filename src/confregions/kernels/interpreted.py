@@ -1,6 +1,7 @@
 """Small jobs don't wait for the compiler: a Numba function runs as plain Python until compiling would pay."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -16,20 +17,18 @@ class Patience:
     Work is counted from the arguments, not by a clock, so a run takes the same path every time.
     """
 
-    saw_large_job = False  # which waits for the compiler anyway, and would be slowed down in every later call
+    saw_large_job = False  # which can wait for the compiler, and would else be slowed down in every later call
 
     def __init__(self, dispatcher: Any, seconds: float = _PATIENCE, *, marks_large: bool = False) -> None:
-        self.dispatcher, self.seconds, self.marks_large = dispatcher, seconds, marks_large
-        self.left: float | None = None  # unknown until the first call
+        self.dispatcher, self.left, self.marks_large = dispatcher, seconds, marks_large
 
     def allows(self, seconds: Callable[[], float]) -> bool:
-        if self.left is None:
-            self.left = 0.0 if self._on_disk() else self.seconds
         if self.left > 0:
             self.left -= seconds()
             Patience.saw_large_job |= self.marks_large and self.left <= 0
-        return self.left > 0 and not Patience.saw_large_job
+        return self.left > 0 and not Patience.saw_large_job and not self._on_disk
 
+    @cached_property
     def _on_disk(self) -> bool:
         cache = self.dispatcher._cache
         if hasattr(cache, "_cache_file"):

@@ -26,7 +26,7 @@ Operation = Callable[..., Any]
 def aligned(size: int, dtype: type) -> Array:
     """An empty array that starts on a cache line, so that no vector load straddles two."""
     raw = np.empty(size * np.dtype(dtype).itemsize + 64, np.uint8)
-    skip = -raw.ctypes.data % 64
+    skip = -raw.__array_interface__["data"][0] % 64
     return raw[skip : skip + raw.size - 64].view(dtype)
 
 

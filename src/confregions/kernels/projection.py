@@ -9,8 +9,6 @@ from ..arrays import Floats
 from .compilation import compiled
 from .interpreted import interpreted_at_first
 
-_STRIP = 256  # columns that stay in cache through all the passes
-
 
 class LeastSquares(NamedTuple):
     """One number per column. A column that is not finite has NaN for `along`, and no residual."""
@@ -40,21 +38,22 @@ def project(block: Floats, basis: Floats, anchored: bool) -> LeastSquares:
     return result
 
 
-@interpreted_at_first(lambda block, basis, *_: 1e-6 * block.size * (2 + len(basis)))
+@interpreted_at_first(lambda block, basis, *_: 1e-6 * block.size * (3 + len(basis)))
 @compiled
 def _project(block: Floats, basis: Floats, anchored: bool, result: LeastSquares) -> None:
     n, k = block.shape
-    coefficients, work = np.empty((len(basis), _STRIP)), np.empty((4, _STRIP))
+    strip = 128 if n <= 32 else 512  # columns that stay in cache through all the passes
+    coefficients, work = np.empty((len(basis), strip)), np.empty((4, strip))
     scale, offset, total, residual, first = work[0], work[1], work[2], work[3], coefficients[0]
-    for start in range(0, k, _STRIP):
-        stop = min(start + _STRIP, k)
+    for start in range(0, k, strip):
+        stop = min(start + strip, k)
         width, largest = stop - start, result.largest[start:stop]
         work[:] = 0.0
         coefficients[:] = 0.0
         for i in range(n):
+            row = block[i, start:stop]
             for j in range(width):
-                size = abs(block[i, np.uintp(start + j)])
-                largest[j] = size if size > largest[j] else largest[j]
+                largest[j] = np.fmax(largest[j], abs(row[j]))  # `max` doesn't vectorise
         for j in range(width):
             # A power of two is exact, and keeps the squares in range.
             scale[j] = 2.0**-600 if largest[j] > 1e100 else 2.0**600 if largest[j] < 1e-100 else 1.0
@@ -84,9 +83,10 @@ def _project(block: Floats, basis: Floats, anchored: bool, result: LeastSquares)
             result.residual_norm[start + j] = math.sqrt(residual[j]) / scale[j]
             scale[j] = 1 / math.sqrt(residual[j]) if residual[j] else 0.0
         for i in range(n):
+            row = block[i, start:stop]
             for j in range(width):
-                value = block[i, np.uintp(start + j)] * scale[j]
-                block[i, np.uintp(start + j)] = value if scale[j] else 0.0
+                value = row[j] * scale[j]
+                row[j] = value if scale[j] else 0.0
 
 
 def moments(residuals: Floats, square_weights: Floats) -> Moments:

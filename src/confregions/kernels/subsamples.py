@@ -16,8 +16,7 @@ FLAT = 1e-13  # of a unit residual's sum of squares: what is left below this is 
 class Omissions(NamedTuple):
     """A batch of subsamples. The rows fall into parts, and every subsample drops as many from each."""
 
-    places: Ints  # of the dropped rows among a bundle's terms, shaped (subsample, row), part by part
-    ends: Ints  # of the parts in `places`
+    ends: Ints  # of the parts among the dropped rows
     parts: Ints  # of all rows
     coefficients: Floats  # of all rows, in the estimate
     length: float  # of the coefficients; at least 1
@@ -28,14 +27,17 @@ class Omissions(NamedTuple):
 
 @compiled
 def largest_errors(
-    columns: Columns, scales: Floats, omissions: Omissions, slope: float, records: Floats, flat: Bools
+    columns: Columns, scales: Floats, omissions: Omissions, places: Ints, slope: float, records: Floats, flat: Bools
 ) -> None:
-    """Raise each subsample's `records` of m / s and of (m − slope · s) · scale, and mark the columns with s = 0."""
+    """Raise each subsample's `records` of m / s and of (m − slope · s) · scale, and mark the columns with s = 0.
+
+    `places` are those of the dropped rows among a bundle's terms, shaped (subsample, row), part by part.
+    """
     n, ratio, excess, df = columns.first.shape[1], records[0], records[1], omissions.df
     exact, lanes = np.empty((2 * n + len(omissions.ends), BUNDLE)), np.empty((2, BUNDLE))
     rough, bars, slack = np.empty(exact.shape, np.float32), np.empty(len(df)), np.empty(len(df))
     # Either record needs m > bar · s. Squared, that is screened in float32, with Higham's bound on a sum as the slack.
-    roundoff = 8 * (omissions.places.shape[1] + len(omissions.ends) + 4) * 2.0**-24 * omissions.length**2
+    roundoff = 8 * (places.shape[1] + len(omissions.ends) + 4) * 2.0**-24 * omissions.length**2
     for b in range(len(df)):
         bars[b], terms = min(ratio[b], slope) ** 2 / df[b], 1.0
         for part in range(len(omissions.ends)):
@@ -47,11 +49,11 @@ def largest_errors(
             for lane in range(BUNDLE):
                 rough[i, lane] = exact[i, lane]
         for b in range(len(df)):
-            change, lack = _moments(rough, omissions.places, omissions.ends, omissions.fitted, b)
+            change, lack = _moments(rough, places, omissions.ends, omissions.fitted, b)
             error = multiply(magnitude(change) if columns.two_sided else change, omissions.gain[b])
             if peak(larger(multiply_add(lack, bars[b], multiply(error, magnitude(error))), lack)) < -slack[b]:
                 continue
-            change, lack = _moments(exact, omissions.places, omissions.ends, omissions.fitted, b)
+            change, lack = _moments(exact, places, omissions.ends, omissions.fitted, b)
             store(lanes, 0, multiply(magnitude(change) if columns.two_sided else change, omissions.gain[b]))
             store(lanes, BUNDLE, multiply(lack, -1.0))
             for lane in range(BUNDLE):

@@ -147,12 +147,20 @@ def _prepare(bundles: Floats, tile: int, picks: Picks, workspace: _Workspace) ->
     return scale, shift, error, picks.groups - done
 
 
-@compiled
+@inlined
 def _passing(
-    table: Array, rows: Array, groups: int, shift: int, carried: Array, two_sided: bool, cuts: Array, found: Array
+    table: Array,
+    rows: Array,
+    groups: int,
+    shift: int,
+    carried: Array,
+    carries: bool,
+    two_sided: bool,
+    cuts: Array,
+    found: Array,
 ) -> int:
     """List the resamples with a sum above their cut. Nearly all the time goes here, so it does nothing else."""
-    count, carries = 0, len(carried) > 0
+    count = 0
     for b in range(len(cuts)):
         sums = _sums(table, rows, b, groups, shift, carried, carries)
         if any_above(magnitude(sums) if two_sided else sums, cuts[b]):
@@ -173,9 +181,16 @@ def _screen(
         cut = (reach[b] if reach[b] > lowest else lowest) * scale - (error + 1)
         cut = cut if cut > -most - 1 else -most - 1
         cuts[b] = np.int32(np.ceil(cut if cut < most else most))
-    hits, n_hits = sweep.room.hits, sweep.room.n_hits
-    for b in found[: _passing(table, rows, groups, shift, carried, two_sided, cuts, found)]:
-        sums = _sums(table, rows, b, groups, shift, carried, len(carried) > 0)
+    hits, n_hits, carries = sweep.room.hits, sweep.room.n_hits, len(carried) > 0
+    # With constants for its switches, the loop is up to a quarter quicker.
+    if two_sided and groups == 4 and not carries:
+        count = _passing(table, rows, 4, 0, carried, False, True, cuts, found)
+    elif not carries:
+        count = _passing(table, rows, groups, 0, carried, False, two_sided, cuts, found)
+    else:
+        count = _passing(table, rows, groups, shift, carried, True, two_sided, cuts, found)
+    for b in found[:count]:
+        sums = _sums(table, rows, b, groups, shift, carried, carries)
         bar, only_top = max(reach[b], lowest) * scale, reach[b] >= highest
         let_through(hits, n_hits, b, linear_mask(sums, two_sided, bar, error, only_top))
 

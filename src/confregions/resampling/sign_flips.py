@@ -39,7 +39,7 @@ class SignFlips(ResamplingScheme):
 
     def draw_stored(self, rng: np.random.Generator, count: int) -> Array:
         size = count * self.row_bytes
-        words = rng.integers(0, 2**32, -(-size // 4), np.uint32).astype("<u4", copy=False)
+        words = rng.integers(0, 2**64, -(-size // 8), np.uint64).astype("<u8", copy=False)
         octets = words.view(np.uint8)[:size].reshape(count, self.row_bytes)
         octets[:, -1] &= 255 << (-self.n % 8) & 255
         return octets

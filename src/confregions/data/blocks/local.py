@@ -22,7 +22,8 @@ class LocalBlocks(Blocks):
         self.n_rows, self.n_columns = array.shape[0], math.prod(array.shape[1:])
         self.in_memory = is_in_memory(array)
         # About 4 MB as float64, or else wide enough to be worth a task, but never above 32 MB if a bundle fits.
-        width = max(8 * TILE, min(2**19 // self.n_rows, -(-self.n_columns // _PIECES) + TILE - 1) // TILE * TILE)
+        pieces = _PIECES if self.n_rows * self.n_columns > 2**21 else _PIECES // 2
+        width = max(8 * TILE, min(2**19 // self.n_rows, -(-self.n_columns // pieces) + TILE - 1) // TILE * TILE)
         self.width = min(width, max(1, 2**22 // self.n_rows // BUNDLE) * BUNDLE)
         self.is_single = self.in_memory and self.n_columns <= self.width
 
@@ -43,23 +44,26 @@ class LocalBlocks(Blocks):
     ) -> Iterator[tuple[W, S]]:
         merged: dict[int, S] = {}
 
-        def run(batch: int, weights: Future[W], block: Array, parts: list[Any]) -> S:
-            return work(block, weights.result(), merged.get(batch), *parts)
+        def run(batch: int, draw: Callable[[], W], block: Array, parts: list[Any]) -> tuple[W, S]:
+            weights = draw()
+            return weights, work(block, weights, merged.get(batch), *parts)
 
-        def tasks() -> Iterator[tuple[tuple[int, Future[W], int], Future[S]]]:
+        def tasks() -> Iterator[tuple[tuple[int, int], Future[tuple[W, S]]]]:
             for batch, draw in enumerate(draws):
-                weights = threads.submit(draw)  # first in the queue, so those who wait for it can't block it
+                # A shared draw is first in the queue, so those who wait for it can't block it.
+                shared = draw if self.is_single else threads.submit(draw).result
                 for block, parts in self._blocks(per_column):
-                    yield (batch, weights, block.shape[1]), threads.submit(run, batch, weights, block, parts)
+                    yield (batch, block.shape[1]), threads.submit(run, batch, shared, block, parts)
 
         total, done = self.n_columns * len(draws), 0
         with self._threads(len(draws)) as threads, Progress("resampling", total, self.show_progress) as progress:
-            for (batch, weights, width), summary in threads.in_order(tasks()):
+            # Batches may differ in length, as only the first have a guard's draws.
+            for (batch, width), (weights, summary) in threads.in_order(tasks(), 3 if self.is_single else 1):
                 merged[batch] = merge(merged[batch], summary) if batch in merged else summary
                 progress.advance(width)
                 done += width
                 if done % self.n_columns == 0:
-                    yield weights.result(), merged.pop(batch)
+                    yield weights, merged.pop(batch)
 
     def _threads(self, n_batches: int) -> Threads:
         return Threads(min(self.workers, n_batches * -(-self.n_columns // self.width)))

@@ -53,12 +53,12 @@ class Threads:
         done.set_result(function(*args))
         return done
 
-    def in_order(self, tasks: Iterable[tuple[T, Future[S]]]) -> Iterator[tuple[T, S]]:
-        """Results with their tags. `tasks` is drawn on only as workers come free, which bounds the memory."""
+    def in_order(self, tasks: Iterable[tuple[T, Future[S]]], ahead: int = 1) -> Iterator[tuple[T, S]]:
+        """Results with their tags. Only `ahead` tasks for each worker are started early, which bounds the memory."""
         window: deque[tuple[T, Future[S]]] = deque()
         for task in tasks:
             window.append(task)
-            if len(window) > (self._workers if self._pool else 0):
+            if len(window) > (ahead * self._workers if self._pool else 0):
                 tag, future = window.popleft()
                 yield tag, future.result()
         for tag, future in window:
