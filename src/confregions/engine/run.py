@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -50,6 +50,7 @@ def run(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> dict[Job, Any]:
         except TooManyIntervalsError:
             # Rows of zeros make many resamples leave the data as they are. Failing that, the data are full of ties.
             batch_limit = min(batch_limit, 2**14) // 4
+            dataset = replace(dataset, blocks=dataset.blocks.widened())
             fingerprints = _fingerprints(dataset, model, streamed) if fingerprints is None else fingerprints
     return results
 

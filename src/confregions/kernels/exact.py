@@ -165,6 +165,8 @@ def refine(columns: Columns, tile: int, sweep: Sweep) -> None:
     """Record the bundles of one tile that a screen let through."""
     room = sweep.room
     for place in range(min(TILE // BUNDLE, len(columns.first) - tile * (TILE // BUNDLE))):
+        if not sweep.lists and sweep.n_closed[0] > len(sweep.closed):  # the sweep has failed
+            break
         bundle = tile * (TILE // BUNDLE) + place
         for at in range(0, room.n_hits[place], CHUNK):
             resamples = room.hits[place, at : min(at + CHUNK, room.n_hits[place])]

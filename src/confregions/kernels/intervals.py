@@ -1,6 +1,7 @@
 """Unions of intervals, one union a resample: all that one block's step-down sweep needs to tell the others."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -45,12 +46,15 @@ class Cover:
 
     def depth(self, points: Floats, repeats: Ints | None = None) -> Ints:
         """How many resamples cover each of the sorted `points`, counting each as often as it `repeats`."""
-        steps = np.zeros(len(points) + 1, np.intp)
-        for ends, side, sign in ((self.rows[:, 1], "left", 1), (self.rows[:, 2], "right", -1)):
-            order = None if repeats is None else np.argsort(ends)
-            places = np.searchsorted(points, np.sort(ends), side)  # type: ignore[call-overload]
-            np.add.at(steps, places, sign if repeats is None else sign * repeats[self.rows[order, 0].astype(np.intp)])
-        return np.cumsum(steps, out=steps)[:-1]
+
+        def before(ends: Floats, side: Literal["left", "right"]) -> Ints:
+            places = np.searchsorted(np.sort(ends), points, side)
+            if repeats is None:
+                return places
+            counts = repeats[self.rows[np.argsort(ends), 0].astype(np.intp)]
+            return np.asarray(np.cumulative_sum(counts, include_initial=True)[places])
+
+        return before(self.rows[:, 1], "right") - before(self.rows[:, 2], "left")
 
 
 @interpreted_at_first(lambda _left, _right, merged: 3e-6 * len(merged))

@@ -41,6 +41,13 @@ _UNROLLED = 5  # groups; for so few, the set-up of a loop would cost as much as 
 MAX_ROWS = 12_000  # beyond this the error bound lets so much through that float64 is faster
 
 
+class _Rounding(NamedTuple):
+    scale: float  # the totals' units per 1
+    shift: int  # a stage's extra bits
+    error: float  # of the totals, at most
+    largest: float  # ℓ1 norm of a column, which no signed sum exceeds
+
+
 class _Workspace(NamedTuple):
     rounded: Array  # a tile in int16
     table: Array
@@ -71,8 +78,8 @@ def sweep_subset_sums(columns: Columns, weights: Weights, sweep: Sweep) -> None:
 
 
 @compiled
-def _round_tile(bundles: Floats, tile: int, stage_rows: int, spare: int, rounded: Array) -> tuple[float, int, float]:
-    """Round a tile to int16. Returns the totals' units per 1, a stage's extra bits, and the totals' largest error."""
+def _round_tile(bundles: Floats, tile: int, stage_rows: int, spare: int, rounded: Array) -> _Rounding:
+    """Round a tile to int16."""
     n, first = bundles.shape[1], tile * (TILE // BUNDLE)
     stages, zero = -(-n // stage_rows), multiply(load_bundle(bundles, 0), 0.0)
     largest = largest_stage = 1e-290
@@ -84,7 +91,7 @@ def _round_tile(bundles: Floats, tile: int, stage_rows: int, spare: int, rounded
                 stage_size = add(stage_size, magnitude(load_bundle(bundles, (bundle * n + i) * BUNDLE)))
             size, largest_stage = add(size, stage_size), max(largest_stage, peak(stage_size))
         largest = max(largest, peak(size))
-    # No signed sum exceeds a column's ℓ1 norm, and rounding adds at most 1/2 a row and 1 a stage: nothing overflows.
+    # Rounding adds at most 1/2 a row and 1 a stage: nothing overflows.
     scale = (32766 - spare - n / 2 - stages) / largest
     shift = int(math.log2(largest / largest_stage))
     fine, error = scale * (1 << shift), 0.0
@@ -97,7 +104,7 @@ def _round_tile(bundles: Floats, tile: int, stage_rows: int, spare: int, rounded
             errors = add(errors, magnitude(multiply_add(whole, -1.0, values)))
         error = max(error, peak(errors))
     # Each stage's shift loses less than one unit; one more covers the floating point of the comparison.
-    return scale, shift, error / (1 << shift) + stages + 1
+    return _Rounding(scale, shift, error / (1 << shift) + stages + 1, largest)
 
 
 @compiled
@@ -131,20 +138,20 @@ def _sums(table: Array, rows: Array, b: int, groups: int, shift: int, carried: A
 
 
 @compiled
-def _prepare(bundles: Floats, tile: int, picks: Picks, workspace: _Workspace) -> tuple[float, int, float, int]:
-    """Do all stages but the last, and build its table. Returns `_round_tile`'s numbers and that stage's groups."""
+def _prepare(bundles: Floats, tile: int, picks: Picks, workspace: _Workspace) -> tuple[_Rounding, int]:
+    """Do all stages but the last, and build its table. Returns the rounding, and that stage's groups."""
     rounded, table, carried = workspace
     rows = picks.rows
     stages, count, per_stage = rows.shape
-    scale, shift, error = _round_tile(bundles, tile, per_stage * picks.bits, 0, rounded)
+    rounding = _round_tile(bundles, tile, per_stage * picks.bits, 0, rounded)
     for stage in range(stages - 1):
         _tabulate(rounded, stage * per_stage * picks.bits, per_stage, picks.bits, table)
         own = rows[stage]
         for b in range(count):
-            store(carried, b * TILE, _sums(table, own, b, per_stage, shift, carried, stage > 0))
+            store(carried, b * TILE, _sums(table, own, b, per_stage, rounding.shift, carried, stage > 0))
     done = (stages - 1) * per_stage
     _tabulate(rounded, done * picks.bits, picks.groups - done, picks.bits, table)
-    return scale, shift, error, picks.groups - done
+    return rounding, picks.groups - done
 
 
 @inlined
@@ -171,16 +178,23 @@ def _passing(
 
 @compiled
 def _screen(
-    workspace: _Workspace, rows: Array, stage: tuple[float, int, float, int], tile: int, two_sided: bool, sweep: Sweep
+    workspace: _Workspace, rows: Array, groups: int, rounding: _Rounding, tile: int, two_sided: bool, sweep: Sweep
 ) -> None:
-    """The last `stage` of a linear score, as `_prepare` describes it."""
-    (_, table, carried), (scale, shift, error, groups), observed, reach = workspace, stage, sweep.observed, sweep.reach
+    """The last stage of a linear score."""
+    (_, table, carried), (scale, shift, error, largest), observed, reach = (
+        workspace,
+        rounding,
+        sweep.observed,
+        sweep.reach,
+    )
     lowest, highest = observed[tile * TILE], observed[min(len(observed), (tile + 1) * TILE) - 1]
     cuts, found, most = np.empty(len(reach), table.dtype), np.empty(len(reach), np.uint32), np.iinfo(table.dtype).max
+    # Counts tie with the largest sum again and again. Levels allow 1e-12 for ties, so a shortfall of 1e-13 hides none.
+    ceiling = largest * (1 - 1e-13) if lowest > -math.inf else math.inf
     for b in range(len(cuts)):
         cut = (reach[b] if reach[b] > lowest else lowest) * scale - (error + 1)
         cut = cut if cut > -most - 1 else -most - 1
-        cuts[b] = np.int32(np.ceil(cut if cut < most else most))
+        cuts[b] = np.int32(np.ceil(cut if (cut < most) & (reach[b] < ceiling) else most))
     hits, n_hits, carries = sweep.room.hits, sweep.room.n_hits, len(carried) > 0
     # With constants for its switches, the loop is up to a quarter quicker.
     if two_sided and groups == 4 and not carries:
@@ -202,8 +216,8 @@ def _sweep_linear(columns: Columns, picks: Picks, workspace: _Workspace, first_t
         if in_vain >= 2 and tile % 16:
             let_all_through(sweep.room)
         else:
-            stage = _prepare(columns.first, tile, picks, workspace)
-            _screen(workspace, picks.rows[-1], stage, tile, columns.two_sided, sweep)
+            rounding, groups = _prepare(columns.first, tile, picks, workspace)
+            _screen(workspace, picks.rows[-1], groups, rounding, tile, columns.two_sided, sweep)
             in_vain = in_vain + 1 if sweep.room.n_hits.sum() > 7 * len(sweep.reach) else 0
         refine(columns, tile, sweep)
 
@@ -218,7 +232,7 @@ def _sweep_bytes(columns: Columns, picks: Picks, workspace: _Workspace, halves: 
     half, lows, highs = bits // 2, halves[: 16 * TILE], halves[16 * TILE :]
     n_tiles, n_hits = -(-len(sweep.observed) // TILE), 0
     for tile in range(n_tiles):
-        scale, _, error = _round_tile(columns.first, tile, groups * bits, 128 * groups + 256, rounded)
+        scale, _, error, largest = _round_tile(columns.first, tile, groups * bits, 128 * groups + 256, rounded)
         for group in range(groups):
             _tabulate(rounded, group * bits, 1, bits - half, highs)
             _tabulate(rounded, (group + 1) * bits - half, 1, half, lows)
@@ -226,10 +240,10 @@ def _sweep_bytes(columns: Columns, picks: Picks, workspace: _Workspace, halves: 
                 first, upper = (group << bits) + (high << half), add(load_tile(highs, high * TILE), 128)
                 for low in range(1 << half):
                     store(table, (first + low) * TILE, high_bytes(add(upper, load_tile(lows, low * TILE))))
-        stage = scale / 256, 0, error / 256 + groups / 2, groups
-        _screen(workspace, picks.rows[0], stage, tile, columns.two_sided, sweep)
-        n_hits += sweep.room.n_hits.sum()
-        if n_hits > (3 + tile / 2) * len(sweep.reach):
+        rounding = _Rounding(scale / 256, 0, error / 256 + groups / 2, largest)
+        _screen(workspace, picks.rows[0], groups, rounding, tile, columns.two_sided, sweep)
+        n_hits += sweep.room.n_hits.sum() if tile else 0  # the first tile may have no bar yet
+        if n_hits > (2 + tile / 2) * len(sweep.reach):
             sweep.room.n_hits[:] = 0
             return tile
         refine(columns, tile, sweep)
@@ -243,8 +257,8 @@ def _sweep_paired(
     (_, x_table, x_carried), (_, y_table, y_carried) = x_workspace, y_workspace
     rows, observed, reach, carries = picks.rows[-1], sweep.observed, sweep.reach, len(picks.rows) > 1
     for tile in range(-(-len(observed) // TILE)):
-        x_scale, x_shift, x_error, groups = _prepare(columns.first, tile, picks, x_workspace)
-        y_scale, y_shift, y_error, groups = _prepare(columns.second, tile, picks, y_workspace)
+        (x_scale, x_shift, x_error, _), groups = _prepare(columns.first, tile, picks, x_workspace)
+        (y_scale, y_shift, y_error, _), groups = _prepare(columns.second, tile, picks, y_workspace)
         x_unit, y_unit = np.float32(1 / x_scale), np.float32(1 / y_scale)
         # Scores of two sums are of order 1, so 1e-5 covers the rounding of float32.
         x_error, y_error = x_error / x_scale + 1e-5, y_error / y_scale + 1e-5

@@ -70,7 +70,7 @@ class Weights:
         """One of each set of rows that have the same products with the `fingerprints`, with the sizes of the sets."""
         products = self.times((fingerprints / np.abs(fingerprints).sum(axis=1, keepdims=True).clip(1e-300)).T)
         _, rows, repeats = np.unique(products.round(13) + 0.0, axis=0, return_index=True, return_counts=True)
-        return Weights(self.stored[rows], self.n, repeats)
+        return self if len(rows) == len(self) else Weights(self.stored[rows], self.n, repeats)
 
     def dot(self, vector: Floats) -> Floats:
         if self.are_signs and (vector == vector[0]).all():  # counting is many times quicker

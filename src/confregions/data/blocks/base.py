@@ -38,6 +38,10 @@ class Blocks(ABC):
         """The sum of `work(block, *parts)` over the blocks."""
         return sum(self.map(work, *per_column))
 
+    def widened(self) -> "Blocks":
+        """The same data in fewer blocks, for work whose summaries are costly to merge."""
+        return self
+
     def batch_size(self, n_resamples: int, row_bytes: int) -> int:
         """Resamples to a batch. It does not depend on the number of workers, so neither does any rounding."""
         return max(1, min(2**14, 2**24 // row_bytes))

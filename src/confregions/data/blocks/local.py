@@ -1,5 +1,6 @@
 """Blocks of an array in memory or on disk, worked on by this machine's threads."""
 
+import copy
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -20,15 +21,23 @@ class LocalBlocks(Blocks):
     def __init__(self, array: Any, workers: int, *, show_progress: bool = True) -> None:
         self.array, self.workers, self.show_progress = array, workers, show_progress
         self.n_rows, self.n_columns = array.shape[0], math.prod(array.shape[1:])
-        self.in_memory = is_in_memory(array)
+        self.in_memory, self.pieces = is_in_memory(array), _PIECES
         # About 4 MB as float64, or else wide enough to be worth a task, but never above 32 MB if a bundle fits.
         pieces = _PIECES if self.n_rows * self.n_columns > 2**21 else _PIECES // 2
         width = max(8 * TILE, min(2**19 // self.n_rows, -(-self.n_columns // pieces) + TILE - 1) // TILE * TILE)
         self.width = min(width, max(1, 2**22 // self.n_rows // BUNDLE) * BUNDLE)
-        self.is_single = self.in_memory and self.n_columns <= self.width
+
+    def widened(self) -> "LocalBlocks":
+        wide = copy.copy(self)
+        wide.width, wide.pieces = max(self.width, 2**21 // self.n_rows // TILE * TILE), _PIECES // 4
+        return wide
+
+    @property
+    def is_single(self) -> bool:  # type: ignore[override]
+        return self.in_memory and self.n_columns <= self.width
 
     def batch_size(self, n_resamples: int, row_bytes: int) -> int:
-        pieces = min(_PIECES, self.n_rows * self.n_columns * n_resamples // 10**8 + 1)
+        pieces = min(self.pieces, self.n_rows * self.n_columns * n_resamples // 10**8 + 1)
         batches = -(-pieces * self.width // self.n_columns) if self.n_columns <= self.width else 1
         return min(super().batch_size(n_resamples, row_bytes), max(1024, -(-n_resamples // min(batches, pieces))))
 
