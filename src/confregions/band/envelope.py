@@ -28,6 +28,8 @@ class Envelope:
 
     def exact(self, critical_value: Floats) -> Floats:
         """Half-widths."""
+        if np.isfinite(critical_value).all():
+            return np.asarray(critical_value * self.standard_error)
         with np.errstate(invalid="ignore"):  # an infinite value holds even where the standard error is 0
             return np.where(np.isinf(critical_value), np.inf, critical_value * self.standard_error)
 

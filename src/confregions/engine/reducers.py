@@ -33,7 +33,7 @@ class Reducer(PerColumn, ABC, Generic[Summary]):
 
     @abstractmethod
     def reduce(self, statistic: Statistic[Any], state: Any, weights: Weights, known: Summary | None) -> Summary:
-        """One block, for one batch. `known` is the merge of some earlier blocks; it may only save work."""
+        """One block, for one batch. `known` is the merge of some other blocks; it may only save work."""
 
     @abstractmethod
     def merge(self, left: Summary, right: Summary) -> Summary:

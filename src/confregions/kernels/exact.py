@@ -38,7 +38,7 @@ class Room(NamedTuple):
     """A batch of weights, and room for their products with a bundle."""
 
     signs: Array  # packed; empty for other weights
-    weights: Floats  # empty for signs
+    weights: Array  # float64; empty for signs
     table: Floats
     firsts: Floats
     seconds: Floats
@@ -133,12 +133,13 @@ def _close(closed: Floats, n_closed: Ints, b: int, first: float, second: float) 
 
 
 @compiled
-def _products(bundles: Floats, bundle: int, room: Room, resamples: Array, sums: Floats) -> None:
+def _products(bundles: Floats, bundle: int, room: Room, resamples: Array, bars: Floats, sums: Floats) -> int:
+    """`signed_sums`, for any weights."""
     if len(room.signs):
-        signed_sums(bundles[bundle], room.signs, resamples, room.table, sums)
-    else:
-        for at in range(len(resamples)):
-            store(sums, at * BUNDLE, _dot(bundles, bundle, room.weights, resamples[at], 0))
+        return signed_sums(bundles[bundle], room.signs, resamples, bars, room.table, sums)
+    for at in range(len(resamples)):
+        store(sums, at * BUNDLE, _dot(bundles, bundle, room.weights, resamples[at], 0))
+    return len(resamples)
 
 
 @inlined
@@ -163,14 +164,14 @@ def let_all_through(room: Room) -> None:
 @compiled
 def refine(columns: Columns, tile: int, sweep: Sweep) -> None:
     """Record the bundles of one tile that a screen let through."""
-    room = sweep.room
+    room, bars = sweep.room, sweep.reach if columns.form == LINEAR else sweep.reach[:0]
     for place in range(min(TILE // BUNDLE, len(columns.first) - tile * (TILE // BUNDLE))):
         if not sweep.lists and sweep.n_closed[0] > len(sweep.closed):  # the sweep has failed
             break
         bundle = tile * (TILE // BUNDLE) + place
         for at in range(0, room.n_hits[place], CHUNK):
             resamples = room.hits[place, at : min(at + CHUNK, room.n_hits[place])]
-            _products(columns.first, bundle, room, resamples, room.firsts)
+            resamples = resamples[: _products(columns.first, bundle, room, resamples, bars, room.firsts)]
             if columns.form != LINEAR:
                 _scores(columns, bundle, room, resamples)
             if sweep.lists:
@@ -191,7 +192,7 @@ def _scores(columns: Columns, bundle: int, room: Room, resamples: Array) -> None
             own = load_bundle(sums, at * BUNDLE)
             store(sums, at * BUNDLE, _refitted(own, first, bundle, room.weights, resamples[at], rank, scores, left))
         return
-    _products(second, bundle, room, resamples, seconds)
+    _products(second, bundle, room, resamples, seconds[:0], seconds)
     for at in range(len(resamples) * BUNDLE):
         x, root = sums[at], roots[bundle * BUNDLE + at % BUNDLE] if form == ANGLE else 1.0
         score = _paired_score(form, two_sided, abs(x) if two_sided else x, seconds[at], root)
@@ -254,7 +255,7 @@ def products(weights: Weights, matrix: Floats, keep: Ints) -> Floats:
     result = np.empty((len(weights), len(bundles), BUNDLE))
     for bundle, at in itertools.product(range(len(bundles)), range(0, len(weights), CHUNK)):
         own = resamples[at : at + CHUNK]
-        _products(bundles, bundle, room, own, room.firsts)
+        _products(bundles, bundle, room, own, np.empty(0), room.firsts)
         result[at : at + CHUNK, bundle] = room.firsts.reshape(-1, BUNDLE)[: len(own)]
     return result.reshape(len(weights), -1)[:, : len(keep)]
 

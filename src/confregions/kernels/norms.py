@@ -35,9 +35,9 @@ def lp_norms(matrix: Floats, weights: Weights, p: float) -> Floats:
 @compiled
 def _add_powers(bundles: Floats, signs: Array, halves: int, table: Floats, sums: Floats, totals: Floats) -> None:
     """Add |sum| to the power `halves` / 2, lane by lane."""
-    resamples = np.arange(len(signs), dtype=np.uint32)
+    resamples, no_bars = np.arange(len(signs), dtype=np.uint32), np.empty(0)
     for bundle in range(len(bundles)):
-        signed_sums(bundles[bundle], signs, resamples, table, sums)
+        signed_sums(bundles[bundle], signs, resamples, no_bars, table, sums)
         for b in range(len(totals)):
             power = size = magnitude(load_bundle(sums, b * BUNDLE))
             if halves % 2:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from .compilation import compiled, inlined
-from .lanes import BUNDLE, Vector, add, aligned, load_bundle, multiply, multiply_add, store
+from .lanes import BUNDLE, Vector, add, aligned, lanes_above, load_bundle, magnitude, multiply, multiply_add, store
 
 CHUNK = 1024  # resamples whose sums stay in the second cache
 _STAGE = 8  # octets of signs whose tables, 32 kB, stay in the first
@@ -20,26 +20,36 @@ def new_table() -> Floats:
 
 
 @compiled
-def signed_sums(bundle: Floats, signs: Array, resamples: Array, table: Floats, sums: Floats) -> None:
-    """Fill `sums` with a bundle of products for each of the `resamples`, which are rows of the packed `signs`."""
+def signed_sums(bundle: Floats, signs: Array, resamples: Array, bars: Floats, table: Floats, sums: Floats) -> int:
+    """Fill `sums` with a bundle of products for each of the `resamples`, which are rows of the packed `signs`.
+
+    If there are `bars`, a resample whose sums are all within ± its bar may be taken off the list. Returns its length.
+    """
     if len(resamples) <= _FEW:
         for at in range(len(resamples)):
             store(sums, at * BUNDLE, _signed_sum(bundle, signs, resamples[at]))
-        return
-    zero = multiply(load_bundle(bundle, 0), 0.0)
+        return len(resamples)
+    zero, kept = multiply(load_bundle(bundle, 0), 0.0), 0
     for start in range(0, signs.shape[1], _STAGE):
         octets = min(_STAGE, signs.shape[1] - start)
         for nibble in range(2 * octets):
             _tabulate(bundle, 8 * start + 4 * nibble, table, 16 * nibble * BUNDLE)
+        drops, kept = len(bars) > 0 and start + octets == signs.shape[1], 0
         for at in range(len(resamples)):
-            total = load_bundle(sums, at * BUNDLE) if start else zero
+            b, total = resamples[at], load_bundle(sums, at * BUNDLE) if start else zero
             for place in range(_STAGE):  # a fixed count, so that it is unrolled
                 if place == octets:
                     break
-                octet = np.intp(signs[resamples[at], np.uintp(start + place)])
+                octet = np.intp(signs[b, np.uintp(start + place)])
                 total = add(total, load_bundle(table, (32 * place + (octet >> 4)) * BUNDLE))
                 total = add(total, load_bundle(table, (32 * place + 16 + (octet & 15)) * BUNDLE))
-            store(sums, at * BUNDLE, total)
+            if not drops:
+                store(sums, at * BUNDLE, total)
+            elif lanes_above(magnitude(total), bars[b]):
+                store(sums, kept * BUNDLE, total)
+                resamples[np.uintp(kept)] = b
+                kept += 1
+    return kept if len(bars) else len(resamples)
 
 
 @inlined

@@ -31,7 +31,7 @@ class Blocks(ABC):
     ) -> Iterator[tuple[W, S]]:
         """For each draw, its weights and the in-order merge of `work(block, weights, known, *parts)` over the blocks.
 
-        `known` is the merge of some earlier blocks, or None.
+        `known` is the merge of some other blocks, or None.
         """
 
     def total(self, work: Callable[..., Any], *per_column: Any) -> Any:

@@ -52,10 +52,13 @@ class LocalBlocks(Blocks):
         self, work: Callable[..., S], merge: Callable[[S, S], S], draws: Sequence[Callable[[], W]], *per_column: Any
     ) -> Iterator[tuple[W, S]]:
         merged: dict[int, S] = {}
+        early: dict[int, S] = {}  # a block's summary, for those that start before it is merged
 
         def run(batch: int, draw: Callable[[], W], block: Array, parts: list[Any]) -> tuple[W, S]:
             weights = draw()
-            return weights, work(block, weights, merged.get(batch), *parts)
+            summary = work(block, weights, merged.get(batch, early.get(batch)), *parts)
+            early.setdefault(batch, summary)
+            return weights, summary
 
         def tasks() -> Iterator[tuple[tuple[int, int], Future[tuple[W, S]]]]:
             for batch, draw in enumerate(draws):
@@ -72,6 +75,7 @@ class LocalBlocks(Blocks):
                 progress.advance(width)
                 done += width
                 if done % self.n_columns == 0:
+                    del early[batch]
                     yield weights, merged.pop(batch)
 
     def _threads(self, n_batches: int) -> Threads:

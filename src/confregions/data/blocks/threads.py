@@ -19,6 +19,10 @@ S = TypeVar("S")
 
 _blas_owner = threading.Lock()
 
+# Once it has freed so large an array, glibc keeps the memory of smaller ones. Else every block would give its pages
+# back and fault them in again, for a fifth of the time. The array's own pages are never touched.
+np.empty(2**24, np.uint8)
+
 
 def count_workers(workers: int | None) -> int:
     if workers is not None and workers != -1:
@@ -35,9 +39,6 @@ class Threads:
         self._stack = contextlib.ExitStack()
 
     def __enter__(self) -> Self:
-        # Once it has freed so large an array, glibc keeps the memory of smaller ones. Else every block would give its
-        # pages back and fault them in again, for a fifth of the time. The array's own pages are never touched.
-        np.empty(2**24, np.uint8)
         self._stack.enter_context(serial_blas())
         if self._pool:
             self._stack.callback(self._pool.shutdown, cancel_futures=True)  # Ctrl-C waits for running tasks only
