@@ -12,6 +12,7 @@ from ..arrays import Array, Bools, Floats, Ints
 from ..data.dataset import Dataset
 from ..designs.model import Model
 from ..errors import InputError
+from ..kernels.interpreted import Patience
 from ..kernels.projection import moments
 from .block_fit import BlockFit, Effects, fit_block
 from .diagnostics import Diagnostics, count_skewed, diagnose
@@ -71,6 +72,7 @@ def fit_model(
     dataset: Dataset, model: Model, nan_policy: NanPolicy, measures: Sequence[Measure] = (), *, can_omit: bool = True
 ) -> OLSFit:
     omit = one_of(nan_policy, "nan_policy", ("propagate", "raise", "omit")) == "omit"
+    Patience.saw_large_job |= model.n * dataset.space.size > 2**20
     summarise = partial(_summarise, model.omitting(True) if omit else model, measures)
     numbers: dict[str | Measure, Array] = {}
     start, n_skewed, row_squares = 0, 0, np.zeros(model.n)

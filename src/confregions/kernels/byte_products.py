@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from .columns import Columns, bundle_at
-from .compilation import compiled, inlined
+from .compilation import called, compiled, inlined
 from .exact import Sweep, let_through, refine
 from .lanes import (
     BUNDLE,
@@ -91,7 +91,7 @@ def _round_directions(
             errors[b, kind] += error
 
 
-@compiled
+@called
 def _round_tile(bundles: Floats, tile: int, rounded: Array, starts: Array) -> tuple[float, float]:
     """Returns what 1 stands for, and the greatest length of a rounding. `starts` cancel the directions' offset."""
     n, unit = bundles.shape[1], 1e-6
@@ -145,7 +145,7 @@ def _products(workspace: tuple[Array, Array, Array], pairs: Array, b: int, j: in
         store(room, 2 * TILE, sums)
 
 
-@compiled
+@called
 def _set_tests(
     directions: _Directions, rank: int, unit: float, error: float, lost: float, bars: Floats, tests: Array
 ) -> None:

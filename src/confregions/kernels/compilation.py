@@ -16,6 +16,8 @@ from numba.core.caching import FunctionCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_NO_WRAPPERS = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
 # Numba checks only a function's own file, and would keep cached code that inlines an older version of another.
 _TEXTS = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
 _SOURCES = zlib.crc32(b"".join(text for text in _TEXTS if b"numba" in text or b"compilation import" in text))
@@ -30,7 +32,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 def compiled(function: F) -> F:
     function.__qualname__ += f"_{_SOURCES:08x}"
-    dispatcher = numba.njit(function, nogil=True, error_model="numpy")
+    dispatcher = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     with contextlib.suppress(RuntimeError):  # no writable folder at all: compile in each process
         dispatcher._cache = _Cache(function)
     return cast(F, dispatcher)
@@ -42,4 +44,9 @@ def inlined(function: F) -> F:
     They count no references, which would take an atomic operation for each array in each call. So they can neither
     make an array nor return one.
     """
-    return cast(F, numba.njit(function, forceinline=True, error_model="numpy", no_cpython_wrapper=True, _nrt=False))
+    return cast(F, numba.njit(function, forceinline=True, _nrt=False, **_NO_WRAPPERS))
+
+
+def called(function: F) -> F:
+    """For what only compiled functions call. With no entry from Python, it compiles in half the time."""
+    return cast(F, numba.njit(function, **_NO_WRAPPERS))

@@ -14,7 +14,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..arrays import Array, Floats, Ints
 from .columns import ANGLE, ELLIPSE, LEAST_RESIDUAL, LINEAR, RATIO, REFIT, Columns, columns_of, tangent
-from .compilation import compiled, inlined
+from .compilation import called, compiled, inlined
 from .interpreted import Patience
 from .lanes import (
     BUNDLE,
@@ -181,7 +181,7 @@ def refine(columns: Columns, tile: int, sweep: Sweep) -> None:
     room.n_hits[:] = 0
 
 
-@compiled
+@called
 def _scores(columns: Columns, bundle: int, room: Room, resamples: Array) -> None:
     """Turn the first sums into scores. Those of two sides keep the sign of their sum."""
     first, second, roots, form, two_sided, rank = columns
@@ -199,7 +199,7 @@ def _scores(columns: Columns, bundle: int, room: Room, resamples: Array) -> None
         sums[at] = math.copysign(score, x) if two_sided else score
 
 
-@compiled
+@called
 def _list(sweep: Sweep, column: int, resamples: Array, two_sided: bool) -> None:
     sums, level, closed, n_closed = sweep.room.firsts, sweep.observed[column], sweep.closed, sweep.n_closed
     for at in range(len(resamples)):
@@ -211,7 +211,7 @@ def _list(sweep: Sweep, column: int, resamples: Array, two_sided: bool) -> None:
             beyond &= beyond - 1
 
 
-@compiled
+@called
 def _extend(sweep: Sweep, column: int, resamples: Array, two_sided: bool) -> None:
     observed, start, reach, closed, n_closed, room, _ = sweep
     sums, lowest, highest = room.firsts, np.nextafter(observed[column], -np.inf), observed[column + BUNDLE - 1]

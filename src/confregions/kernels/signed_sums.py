@@ -6,7 +6,7 @@ That is a quarter of the additions of a matrix product, and no multiplications.
 import numpy as np
 
 from ..arrays import Array, Floats
-from .compilation import compiled, inlined
+from .compilation import called, inlined
 from .lanes import BUNDLE, Vector, add, aligned, lanes_above, load_bundle, magnitude, multiply, multiply_add, store
 
 CHUNK = 1024  # resamples whose sums stay in the second cache
@@ -19,7 +19,7 @@ def new_table() -> Floats:
     return aligned(_STAGE * 32 * BUNDLE, np.float64)
 
 
-@compiled
+@called
 def signed_sums(bundle: Floats, signs: Array, resamples: Array, bars: Floats, table: Floats, sums: Floats) -> int:
     """Fill `sums` with a bundle of products for each of the `resamples`, which are rows of the packed `signs`.
 

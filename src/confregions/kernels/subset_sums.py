@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from .columns import LINEAR, Columns, bundle_at
-from .compilation import compiled, inlined
+from .compilation import called, compiled, inlined
 from .exact import Sweep, let_all_through, let_through, refine
 from .lanes import (
     BUNDLE,
@@ -77,7 +77,7 @@ def sweep_subset_sums(columns: Columns, weights: Weights, sweep: Sweep) -> None:
         _sweep_linear(columns, picks, _Workspace.of(picks, np.int16), done, sweep)
 
 
-@compiled
+@called
 def _round_tile(bundles: Floats, tile: int, stage_rows: int, spare: int, rounded: Array) -> _Rounding:
     """Round a tile to int16."""
     n, first = bundles.shape[1], tile * (TILE // BUNDLE)
@@ -107,7 +107,7 @@ def _round_tile(bundles: Floats, tile: int, stage_rows: int, spare: int, rounded
     return _Rounding(scale, shift, error / (1 << shift) + stages + 1, largest)
 
 
-@compiled
+@called
 def _tabulate(rounded: Array, first_row: int, groups: int, bits: int, table: Array) -> None:
     for group in range(groups):
         base, row = (group << bits) * TILE, first_row + group * bits
@@ -137,7 +137,7 @@ def _sums(table: Array, rows: Array, b: int, groups: int, shift: int, carried: A
     return add(total, load_tile(carried, b * TILE)) if carries else total
 
 
-@compiled
+@called
 def _prepare(bundles: Floats, tile: int, picks: Picks, workspace: _Workspace) -> tuple[_Rounding, int]:
     """Do all stages but the last, and build its table. Returns the rounding, and that stage's groups."""
     rounded, table, carried = workspace
@@ -176,7 +176,7 @@ def _passing(
     return count
 
 
-@compiled
+@called
 def _screen(
     workspace: _Workspace, rows: Array, groups: int, rounding: _Rounding, tile: int, two_sided: bool, sweep: Sweep
 ) -> None:
