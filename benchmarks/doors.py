@@ -3,6 +3,7 @@
 Run: python benchmarks/doors.py [sizes] [kinds] [cold]
 """
 
+import compileall
 import os
 import subprocess
 import sys
@@ -83,6 +84,7 @@ def kinds():
 
 
 def cold():
+    compileall.compile_dir(Path(cr.__file__).parent, quiet=1)  # as an install does, but an editable one may not
     imports = partial(subprocess.run, [sys.executable, "-c", "import pandas, scipy.stats, matplotlib.pyplot"])
     unit, rows = seconds(imports, 3), []
     with tempfile.TemporaryDirectory() as folder:

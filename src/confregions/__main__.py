@@ -1,6 +1,6 @@
 """`python -m confregions` is the same as `confregions`."""
 
-from .cli.main import main
+from .cli.main import run
 
 if __name__ == "__main__":
-    main(prog_name="confregions")
+    run()

@@ -119,8 +119,8 @@ def test_a_cache_that_fills_the_disk_costs_nothing(tmp_path):
         import resource, signal
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-        from confregions.kernels.columns import tangent
-        print(tangent.dispatcher(0.25, 0.5))
+        from confregions.kernels.columns import tangents
+        print(tangents.dispatcher(np.array([[0.25]]), np.array([0.5])).item())
     """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"}
     assert python(code, env=environment).communicate(timeout=120)[0] == "0.5\n"

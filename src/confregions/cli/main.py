@@ -1,5 +1,7 @@
 """The `confregions` command. Its modules import the heavy libraries inside their commands, to keep `--help` quick."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Any
@@ -47,3 +49,10 @@ def main() -> None:
 
 for module in (demo, band, mean_ball, signal, regression_ball, select):
     main.add_command(module.command)
+
+
+def run() -> None:
+    """The program's entry. Imports make many objects and no garbage, so the collector runs seldom, and not at exit."""
+    gc.set_threshold(200_000, 2, 2)
+    atexit.register(gc.freeze)
+    main(prog_name="confregions")

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
 from ..arrays import Floats, Ints
 from .compilation import compiled, inlined
@@ -77,8 +78,7 @@ def _gather(matrix: Floats, keep: Ints, bundles: Floats) -> None:
                 bundles[bundle, i, lane] = matrix[i, np.uintp(keep[bundle * BUNDLE + lane])]
 
 
-@interpreted_at_first(lambda *_: 2e-6)
-@compiled
+@register_jitable(error_model="numpy")  # type: ignore[untyped-decorator]
 def tangent(a: float, w: float) -> float:
     """tan θ for the largest θ at which w sin φ + a cos φ reaches sin θ for some φ ≤ θ; a ≥ 0."""
     square = a * a + w * w
@@ -89,7 +89,7 @@ def tangent(a: float, w: float) -> float:
     return math.sqrt(square / (1 - square))
 
 
-@interpreted_at_first(lambda a, _: 3e-6 * a.size)
+@interpreted_at_first(lambda a, _: 1.5e-6 * a.size)
 @compiled
 def tangents(a: Floats, w: Floats) -> Floats:
     """`tangent` of each entry of a matrix `a` with its row's w."""

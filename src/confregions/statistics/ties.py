@@ -6,10 +6,9 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
-from ..designs.model import Model, membership
+from ..designs.model import Model
 from ..engine.block_fit import BlockFit
 from ..engine.ols import OLSFit
-from ..kernels.ties import count_distinct, tied_gaps
 
 _TOLERANCE = 1e-7  # of a column's size: closer values are equal, even after a subtraction in float32
 _LEAST_SHARE = 1e-3  # a smaller rounding variance is mere rounding
@@ -23,7 +22,15 @@ def harmless_ties(model: Model) -> float:
 def distinct_values(fit: BlockFit) -> Ints:
     """Of each column, summed over the cells of the design."""
     values = fit.residuals if fit.observed is None else np.where(fit.observed, fit.residuals, np.nan)
-    return count_distinct(values, membership(fit.model.cells), _TOLERANCE)
+    cells = (_sorted(values[rows]) for rows in fit.model.cells)
+    return np.asarray(sum(~np.isnan(own[0]) + (np.diff(own, axis=0) > _TOLERANCE).sum(axis=0) for own in cells))
+
+
+def _sorted(values: Floats) -> Floats:
+    """Each column, with NaN last. Only sorting along rows is vectorised."""
+    rows = np.array(values.T, order="C")
+    rows.sort()
+    return np.ascontiguousarray(rows.T)
 
 
 def rounding_shares(fit: OLSFit, null: Floats) -> Floats:
@@ -41,7 +48,13 @@ def rounding_shares(fit: OLSFit, null: Floats) -> Floats:
 
 
 def _gaps(model: Model, block: Array, null: Floats) -> Floats:
+    """The smallest gap between a column's distinct values if it repeats one, else 0."""
     values = model.units.values(block, model.skips_rows) - model.contrast[:, None] / model.contrast_length**2 * null
-    if len(model.nuisance):
-        return tied_gaps(values, False, _TOLERANCE)
-    return tied_gaps(np.abs(values), True, _TOLERANCE)
+    mirrored = not len(model.nuisance)  # then the values are ±|y|
+    values = _sorted(np.abs(values) if mirrored else values)
+    with np.errstate(invalid="ignore"):
+        equal, steps = _TOLERANCE * (np.fmax.reduce(values) - (0 if mirrored else values[0])), np.diff(values, axis=0)
+    gaps, tied = np.zeros(len(equal)), (steps <= equal).any(axis=0)
+    steps = np.vstack([steps[:, tied], 2 * values[:, tied]]) if mirrored else steps[:, tied]
+    gaps[tied] = np.where(steps > equal[tied], steps, np.inf).min(axis=0, initial=np.inf)
+    return np.where(gaps < np.inf, gaps, 0.0)
