@@ -23,13 +23,20 @@ UNEQUAL = {
     "× 4, in strata": partial(groups, 11, 27, 4, strata=True),
     "Slope, n = 30, spread exp(0.7x)": partial(slope, 30, 0.7),
 }
+UNEVEN = {
+    "Equal spread": partial(groups, 11, 27, 1),
+    "× 2 and × ½ by turns": partial(groups, 11, 27, [2, 2, 0.5, 0.5]),
+    "The same, 20 against 20": partial(groups, 20, 20, [2, 2, 0.5, 0.5]),
+    "× 3 in a tenth": partial(groups, 11, 27, [3, *[1] * 9]),
+}
 
 
 def runs(name, study, count=RUNS):
     rng = np.random.default_rng(0)
     for _ in range(count):
         design, x, spread = study(rng)
-        yield noise(name, len(x), rng) * spread[:, None], design, x, {"rng": rng, **OPTIONS}
+        y, spread = noise(name, len(x), rng), spread.reshape(len(x), -1)
+        yield y * spread[:, np.arange(y.shape[1]) % spread.shape[1]], design, x, {"rng": rng, **OPTIONS}
 
 
 def grid(pool, cell, names, studies, corner):
@@ -64,6 +71,7 @@ def band(pool):
 def designs(pool):
     names = ["Brain volumes", "EEG trials", "fMRI", "Microarrays", "Single cells", "Exponential, both ways", "Gaussian"]
     grid(pool, band_cell, names, UNEQUAL, "Noise")
+    grid(pool, band_cell, names, dict(list(UNEVEN.items())[1:]), "Noise")
     equal = {"11 against 27": partial(groups, 11, 27, 1), "Slope, n = 30": partial(slope, 30, 0)}
     grid(pool, band_cell, ["Gaussian", "Gaussian, 12 orders of units"], by_size([30]) | equal, "Equal spread")
 
@@ -94,7 +102,9 @@ def error_cell(name, study):
 def error(pool):
     skewed = [name for name in (*LAWS, *ROWS) if not name.startswith("Gaussian") and name not in ("ERP", "Temperature")]
     grid(pool, error_cell, skewed, by_size([10, 30, 100]), "One sample")
-    grid(pool, error_cell, ["Gaussian", "Exponential", "Microarrays", "Single cells", "fMRI"], UNEQUAL, "Noise")
+    names = ["Gaussian", "Exponential", "Wide lognormal, both ways", "Microarrays", "Single cells", "fMRI"]
+    grid(pool, error_cell, names, UNEQUAL, "Noise")
+    grid(pool, error_cell, [*names, "EEG trials", "Brain volumes"], UNEVEN, "Noise")
 
 
 def power_row(label, name, study, effect):
@@ -114,7 +124,8 @@ def power(pool):
     cases += [(f"{a} against {b}", partial(groups, a, b, 1), "Gaussian", d) for a, b, d in ((11, 27, 1.7), (6, 6, 3.8))]
     cases.append(("11 against 27, and a covariate", partial(groups, 11, 27, 1, covariate=True), "Gaussian", 1.7))
     cases += [("Slope, n = 30", partial(slope, 30, 0), "Gaussian", effect) for effect in (0.9, 1.5)]
-    cases.append(("11 against 27", partial(groups, 11, 27, 1), "Single cells", 1.7))
+    skewed = ("Single cells", "Exponential", "Microarrays", "fMRI")
+    cases += [("11 against 27", partial(groups, 11, 27, 1), name, 1.7) for name in skewed]
     cases += [(*thirty, name, 1.2) for name in ("Brain volumes", "EEG trials", "Microarrays", "fMRI", "Exponential")]
     cases += [(*thirty, "Exponential", effect) for effect in (-1.2, -2, -3)]
     rows = [pool.submit(power_row, label, name, study, effect) for label, study, name, effect in cases]

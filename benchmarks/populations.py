@@ -76,7 +76,7 @@ def noise(name, n, rng):
     return LAWS[name](rng, n) if name in LAWS else _centred(name)[rng.integers(len(_centred(name)), size=n)]
 
 
-# Each of these gives a design, the regressor of its effect, and each row's spread.
+# Each of these gives a design, the regressor of its effect, and each row's spread, or a cycle of them for its columns.
 def one_sample(n, rng):
     return None, np.ones(n), np.ones(n)
 
@@ -86,7 +86,7 @@ def groups(small, large, spread, rng, strata=False, covariate=False):
     design = cr.TwoSample(first, strata=np.arange(len(first)) % 3 if strata else None)
     if covariate:
         design = cr.LinearModel("g + age", {"g": first * 1.0, "age": rng.normal(first / 2)}, "g")
-    return design, first * 1.0, np.where(first, spread, 1.0)
+    return design, first * 1.0, np.where(first[:, None], spread, 1.0)
 
 
 def slope(n, growth, rng):

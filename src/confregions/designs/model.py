@@ -157,6 +157,11 @@ class Model:
         return sides if sides.sum(axis=1).min() >= 2 else sides[:1] | sides[1:]
 
     @property
+    def sides_are_groups(self) -> bool:
+        """Whether the two sides explain most of g, as they do for a group with covariates, but not for a quantity."""
+        return len(self.sides) == 2 and ((self.sides @ self.basis[0]) ** 2 / self.sides.sum(axis=1)).sum() > 0.8
+
+    @property
     def compares_groups(self) -> bool:
         """Whether the term is a factor of three or more groups, or an F test's, and each group has a spread."""
         sizes = np.zeros(1) if self.groups is None else np.bincount(self.groups)

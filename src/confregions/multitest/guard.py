@@ -26,6 +26,7 @@ from ..statistics.usual_spreads import lowered_for_spread
 from ..statistics.welch import welch_sums
 from ..statistics.wild import WildT, needs_own_variances, side_squares
 from ..statistics.wild_refit import WildRefit, spreads_differ
+from .pools import fourth_powers, permutes_groups
 from .skew import lopsidedness, skew_lowered, skew_lowered_f
 
 _WORK = 4 * 10**9  # cells times resamples: within this the guard has as many resamples as the test
@@ -48,6 +49,7 @@ def guard_measures(model: Model) -> list[Measure]:
     wanted = {
         lopsidedness: not model.gaussian,
         side_squares: model.scheme.allows_skew or not model.equal_var,
+        fourth_powers: not model.gaussian and model.rank == 1 and permutes_groups(model),
         welch_sums: permutes and not model.equal_var,
     }
     return [measure for measure, needed in wanted.items() if needed and model.rank == 1]

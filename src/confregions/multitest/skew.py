@@ -13,6 +13,7 @@ from ..engine.block_fit import BlockFit
 from ..engine.ols import OLSFit
 from ..kernels.asymmetry import asymmetry
 from ..statistics.wild import log_variance_ratios, side_squares
+from .pools import Pool, fourth_powers, pools_of
 
 _GAIN = 4.0
 _SMALL_GAIN, _SMALL_RANGE = 4.0, 2.0
@@ -29,26 +30,35 @@ def lopsidedness(fit: BlockFit) -> Floats:
 
 def skew_lowered(t: Floats, standard_error: Floats, fit: OLSFit) -> Floats | None:
     """sign(t) log(1 + κ|t|) / κ, a form of Hall's (1992) correction that never turns back. None without skew."""
-    (skewness, z), varies = fit.measured(lopsidedness), fit.varies
-    if not varies.any():
+    pools = [pool for pool in pools_of(fit) if pool.weight and _evidence(fit, pool)] if fit.varies.any() else []
+    if not pools:
         return None
-    # z is about standard normal for any symmetric law, heavy tails too. This is the share of it that is not chance.
-    evidence = {sign: 1 - 1 / max(1.0, 2 * _mean_square(-sign * z[varies])) for sign in (-1, 1)}
-    if max(evidence.values()) < _LEAST_EVIDENCE:
-        return None
-    small = np.clip(_smallness(standard_error, fit.model.df) - _usual_smallness(fit), 0, _SMALL_RANGE)
-    # Permutations already allow for a skew that both groups share.
-    unlike = log_variance_ratios(fit)[0].mean() ** 2 if fit.model.scheme.allows_skew else 1.0
-    kappa = np.zeros(len(t))
-    for sign, share in evidence.items():
-        own = (np.sign(t) == sign) & (share >= _LEAST_EVIDENCE)
-        size = _GAIN * math.sqrt(_mean_square(-sign * skewness[varies])) * min(1.0, share**3 + unlike)
-        against = np.clip(1 - (sign * z[own] + 0.5) / 4, 0, 1)  # less where the column itself leans the way of its t
-        kappa[own] = size * share**2 * (share * against + _SMALL_GAIN * small[own])
+    smallness = _smallness(standard_error, fit.model.df)
+    small = [np.clip(smallness - _usual_smallness(fit, pool), 0, _SMALL_RANGE) for pool in pools]
+    kappa = np.max([_kappa(t, own, fit, pool) for own, pool in zip(small, pools, strict=True)], axis=0)
     lowered = np.divide(np.log1p(kappa * np.abs(t)), kappa, out=np.abs(t), where=kappa > 0)
     # The logarithm is so flat that it would hide even an effect far beyond all that skew can cause.
-    least = np.where(small == 0, np.abs(t) / (_LEAST_DIVISOR + kappa), 0.0)
+    least = np.where(np.max(small, axis=0) == 0, np.abs(t) / (_LEAST_DIVISOR + kappa), 0.0)
     return np.asarray(np.sign(t) * np.maximum(lowered, least))
+
+
+def _evidence(fit: OLSFit, pool: Pool) -> dict[int, float]:
+    """For each sign of t that skew inflates, the share of the pool's lopsidedness that is not chance."""
+    z = fit.measured(lopsidedness)[1][pool.columns]  # about standard normal for any symmetric law, heavy tails too
+    shares = {sign: 1 - 1 / max(1.0, 2 * _mean_square(-sign * z)) for sign in (-1, 1)}
+    return {sign: share for sign, share in shares.items() if share >= _LEAST_EVIDENCE}
+
+
+def _kappa(t: Floats, small: Floats, fit: OLSFit, pool: Pool) -> Floats:
+    (skewness, z), kappa = fit.measured(lopsidedness), np.zeros(len(t))
+    # Permutations already allow for a skew that both groups share.
+    unlike = log_variance_ratios(fit)[0][pool.columns[fit.varies]].mean() ** 2 if fit.model.scheme.allows_skew else 1.0
+    for sign, share in _evidence(fit, pool).items():
+        own = np.sign(t) == sign
+        size = _GAIN * math.sqrt(_mean_square(-sign * skewness[pool.columns])) * min(1.0, share**3 + unlike)
+        against = np.clip(1 - (sign * z[own] + 0.5) / 4, 0, 1)  # less where the column itself leans the way of its t
+        kappa[own] = pool.weight * size * share**2 * (share * against + _SMALL_GAIN * small[own])
+    return kappa
 
 
 def skew_lowered_f(f: Floats, fit: OLSFit) -> Floats | None:
@@ -56,7 +66,7 @@ def skew_lowered_f(f: Floats, fit: OLSFit) -> Floats | None:
     makers, largest, lowered = list(fit.model.contrasts.values()), np.zeros(len(f)), np.zeros(len(f))
     is_skewed = False
     for make in makers[:: 1 + len(makers) // (_MOST_CONTRASTS + 1)]:
-        own = fit.under(make(), [lopsidedness, side_squares])
+        own = fit.under(make(), [lopsidedness, side_squares, fourth_powers])
         error = own.standard_error if own.welch is None else own.welch.standard_error
         t = np.divide(own.effects.estimate, error, out=np.zeros(len(f)), where=error > 0)
         less = skew_lowered(t, error / own.effects.contrast_length, own)
@@ -83,9 +93,9 @@ def _smallness(standard_error: Floats, df: int) -> Floats:
     return smallness
 
 
-def _usual_smallness(fit: OLSFit) -> float:
+def _usual_smallness(fit: OLSFit, pool: Pool) -> float:
     """Contrasts cancel much of the skew, unless the rows that weigh most also vary most."""
     if not len(fit.model.nuisance):
         return 1.0
-    ratios = 1.0 if fit.welch is None else fit.welch.standard_error[fit.varies] / fit.standard_error[fit.varies]
+    ratios = 1.0 if fit.welch is None else fit.welch.standard_error[pool.columns] / fit.standard_error[pool.columns]
     return 1.5 / max(1.0, float(np.mean(np.square(ratios)))) ** 4

@@ -33,7 +33,7 @@ def side_squares(fit: BlockFit) -> Floats:
 
 def log_variance_ratios(fit: OLSFit) -> tuple[Floats, float]:
     """Between the two sides, for each column that varies; and the variance that Gaussian noise alone gives them."""
-    squares, half = fit.measured(side_squares).compress(fit.varies, axis=1), _side_df(fit.model)[:, None] / 2
+    squares, half = fit.measured(side_squares).compress(fit.varies, axis=1), side_df(fit.model)[:, None] / 2
     logs = np.log(squares.clip(1e-12)) - special.digamma(half)
     return logs[0] - logs[-1] if logs.size else np.zeros(1), float(special.polygamma(1, half).sum())
 
@@ -42,9 +42,8 @@ def needs_own_variances(fit: OLSFit) -> bool:
     """Pooling keeps more degrees of freedom. It costs power only where the sides are two groups of unequal spread."""
     if fit.model.scheme.relabelling():
         return True
-    sides, (ratios, chance) = fit.model.sides, log_variance_ratios(fit)
-    like_groups = ((sides @ fit.model.basis[0]) ** 2 / sides.sum(axis=1)).sum() > 0.8  # the R² of g on the sides
-    return bool(like_groups and np.mean(ratios**2) > 1.25 * chance)
+    ratios, chance = log_variance_ratios(fit)
+    return bool(fit.model.sides_are_groups and np.mean(ratios**2) > 1.25 * chance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +79,7 @@ class WildT(Statistic[tuple[Floats, Floats]]):
 
     def variance(self, fit: OLSFit) -> Floats:
         """Of ⟨g, column⟩, over the residuals' Σe², and before ties."""
-        squares, df = fit.measured(side_squares), _side_df(self.model)
+        squares, df = fit.measured(side_squares), side_df(self.model)
         if not self.pooled and len(df) == 2 and fit.varies.any():
             squares = _with_lent_spread(squares / df[:, None], fit.varies) * df[:, None]
         return np.asarray(self._weights(df) @ squares)
@@ -91,7 +90,7 @@ class WildT(Statistic[tuple[Floats, Floats]]):
     def score_of(self, t: Floats, fit: OLSFit) -> Floats:
         # Other terms cost the observed t degrees of freedom (Satterthwaite's) that the resampled ones keep. So match
         # the tails, through z² ≈ (ν − ½) log(1 + t²/ν).
-        dfs = _side_df(self.model), self.model.sides.sum(axis=1) - 1
+        dfs = side_df(self.model), self.model.sides.sum(axis=1) - 1
         ours, theirs = (max(1.0, float(1 / (self._weights(df) ** 2 @ df))) for df in dfs)
         square = theirs * np.expm1(np.log1p(t.clip(-1e9, 1e9) ** 2 / ours) * (ours - 0.5) / (theirs - 0.5))
         return np.asarray(np.sign(t) * np.sqrt(square / (1 + square / (1 / self._refitted).sum())))
@@ -106,7 +105,7 @@ class WildT(Statistic[tuple[Floats, Floats]]):
         return np.asarray(self._weights(sides.sum(axis=1) - 1) / (sides @ self.model.basis[0] ** 2))
 
 
-def _side_df(model: Model) -> Floats:
+def side_df(model: Model) -> Floats:
     return np.asarray(model.sides @ (1 - model.leverage))
 
 
