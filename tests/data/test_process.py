@@ -162,3 +162,17 @@ def test_a_small_first_job_compiles_nothing_and_gives_the_compiled_numbers(tmp_p
     cold = python(code, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}).communicate(timeout=120)[0].split()
     compiled = python(IMPATIENT + textwrap.dedent(code)).communicate(timeout=240)[0].split()
     assert cold == [*compiled[:8], "0"]
+
+
+def test_after_a_large_job_nothing_runs_as_plain_python():
+    code = """
+        from confregions.kernels.interpreted import Patience
+        from confregions.kernels.compilation import compiled
+        def is_patient():
+            return Patience(compiled(lambda: 0)).allows(lambda: 0.0)
+        cr.multiple_test(y[:, :50], method="holm")
+        before = is_patient()
+        cr.multiple_test(np.tile(y, 15), method="holm")
+        print(before, is_patient())
+    """
+    assert python(code).communicate(timeout=120)[0] == "True False\n"

@@ -6,11 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reference import tau, unit
 
+from confregions.arguments import stream
 from confregions.kernels import blas_tiles, exact, subset_sums, sweeps
 from confregions.kernels.columns import ANGLE, LINEAR, RATIO, columns_of
 from confregions.kernels.norms import gram_norms, lp_norms
 from confregions.kernels.projection import moments, project
 from confregions.kernels.weights import Weights
+from confregions.resampling.resamples import Resamples
+from confregions.resampling.sign_flips import SignFlips
 
 KINDS = ["gaussian", "near-identical", "identical", "integers", "spiky", "uneven"]
 
@@ -62,6 +65,33 @@ def test_screens_agree_to_the_bit_even_where_sums_are_largest(kind, n, monkeypat
     plain = exact.plain_dot(weights.matrix.T[:, :, None], x[:, None])
     np.testing.assert_array_equal(results[0], np.abs(plain).max(axis=1))
     np.testing.assert_array_equal(exact.products(weights, x, np.arange(20)), plain[:, :20])
+
+
+@pytest.mark.parametrize("two_sided", [True, False])
+@pytest.mark.parametrize("noise", [1e-9, 1e-2])
+def test_screens_that_give_up_part_way_change_nothing(noise, two_sided):
+    rng = np.random.default_rng(0)
+    x, weights = rng.standard_normal((27, 5000)), signs(1100, 27, rng)
+    x[:, 700:3300] = 3 * x[:, :1] + noise * x[:, 700:3300]  # here bytes, and then int16, let everything through
+    x[:, 3500:3800] = 0.0
+    plain = exact.plain_dot(weights.matrix.T[:, :, None], x[:, None])
+    scores, bundled = np.abs(plain) if two_sided else plain, columns_of(x, np.arange(5000), two_sided=two_sided)
+    np.testing.assert_array_equal(sweeps.maxima(bundled, weights, None), scores.max(axis=1))
+    observed = np.sort(rng.uniform(-5, 30, 5000))
+    expected = (np.maximum.accumulate(scores, axis=1) >= observed).sum(0)
+    np.testing.assert_array_equal(sweeps.cover(bundled, observed, weights, None).depth(observed), expected)
+
+
+@given(st.integers(1, 150), st.integers(1, 60), st.integers(0, 99))
+def test_packed_signs_act_as_their_matrix(n, count, seed):
+    rng = np.random.default_rng(seed)
+    weights, x = Resamples(SignFlips(n), count, False, seed).take(0, count), rng.standard_normal((n, 2))
+    octets = stream(seed, 0).integers(0, 256, (count, -(-n // 8)), np.uint8)
+    matrix = 2.0 * np.unpackbits(octets, axis=1, count=n) - 1
+    np.testing.assert_array_equal(weights.matrix, matrix)
+    np.testing.assert_array_equal(weights.dot(np.full(n, 0.5)), matrix.sum(axis=1) / 2)
+    np.testing.assert_allclose(weights.dot(x[:, 0]), matrix @ x[:, 0], atol=1e-12)
+    np.testing.assert_allclose(weights.times(x), matrix @ x, atol=1e-12)
 
 
 @given(st.sampled_from(KINDS[:5]), st.sampled_from([6, 21, 90]), st.booleans(), st.booleans(), st.integers(0, 99))

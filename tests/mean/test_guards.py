@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import reference
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -24,7 +24,7 @@ from confregions.report.band import band_findings
 from confregions.resampling.resamples import Resamples
 from confregions.resampling.sign_flips import SignFlips
 from confregions.sides import Side
-from confregions.statistics.ties import rounding_shares
+from confregions.statistics.ties import distinct_values, rounding_shares
 from confregions.statistics.wild import WildT
 
 SIDES = st.sampled_from(["two-sided", "greater", "less"])
@@ -53,6 +53,7 @@ NOISES = {
 
 
 @given(st.sampled_from(["gaussian", "heavy", "two-point"]), st.integers(7, 40), SIDES, st.integers(0, 99))
+@example("heavy", 2100, "greater", 0)  # by matrix products
 def test_subsample_records_equal_those_of_the_kept_rows(kind, n, alternative, seed):
     y, side = reference.error_matrix(kind, n, 70, seed), Side(alternative)
     y = y[:, y.std(0) > 0]
@@ -212,3 +213,35 @@ def test_a_variable_group_that_missed_its_rare_values_is_no_finding(strata):
     samples = (rng.choice(cells - cells.mean(axis=0), 38) * np.where(SMALL, 4, 1)[:, None] for _ in range(40))
     errors = sum(cr.multiple_test(y, design, rng=rng, **QUICK).rejected.any() for y in samples)
     assert stats.binomtest(errors, 40, 0.05, alternative="greater").pvalue > 0.01
+
+
+@pytest.mark.parametrize("covariate", [False, True])
+def test_sparse_counts_of_equal_spread_keep_their_power(covariate):
+    rng, small, found = np.random.default_rng(0), np.arange(160) < 40, np.zeros(2)
+    design = cr.LinearModel("g + age", {"g": small * 1.0, "age": rng.normal(size=160)}, "g")
+    for _ in range(4):
+        means = rng.lognormal(-1.5, 1.5, 1000) / np.where(small[:, None] & (np.arange(1000) < 100), 4, 1)
+        y = np.log1p(rng.poisson(means * rng.gamma(2, 0.5, means.shape)))
+        tests = cr.multiple_test(y, design if covariate else cr.TwoSample(small), rng=rng, **QUICK)
+        found += [(tests.pvalue_classical[:100] <= 0.05).sum(), tests.rejected[:100].sum()]
+    assert found[1] > 0.8 * found[0] > 20
+
+
+@pytest.mark.parametrize("group", [SMALL, np.arange(40) < 20])
+def test_spreads_that_differ_both_ways_dont_hide_the_skew(group):
+    rng, spread = np.random.default_rng(0), np.where(group[:, None], np.resize([2, 0.5], 300), 1)
+    samples = (NOISES["exponential"](len(group), rng) * spread for _ in range(60))
+    results = [cr.multiple_test(y, cr.TwoSample(group), rng=rng, **QUICK) for y in samples]
+    reference.assert_covers([not tests.rejected.any() for tests in results], 0.95)
+    assert np.mean([tests.n_rejected_classical > 0 for tests in results]) > 0.25
+
+
+@given(st.integers(2, 12), st.integers(0, 99))
+def test_distinct_values_are_counted_in_each_group_without_the_gaps(size, seed):
+    rng, group = np.random.default_rng(seed), np.arange(2 * size + 1) < size
+    y = rng.integers(0, 5, (len(group), 30)) * 0.1
+    expected = [len(set(column[group])) + len(set(column[~group])) for column in y.T]
+    assert distinct_values(fit_block(fitted(y, cr.TwoSample(group)).model, y)).tolist() == expected
+    y[1:][rng.random(y[1:].shape) < 0.3] = np.nan
+    expected = [len(set(column[~np.isnan(column)])) for column in y.T]
+    assert distinct_values(fit_block(fitted(np.ones(y.shape)).model.omitting(True), y)).tolist() == expected

@@ -121,3 +121,19 @@ def test_hybrid_rejects_at_least_as_much_in_fewer_rounds():
     assert fast.rejected[slow.rejected].all()
     assert len(fast.rounds) < len(slow.rounds)
     assert fast.rounds[0].threshold == pytest.approx(cr.mean_ball(y, n_resamples=999, rng=0).radius)
+
+
+@pytest.mark.parametrize("alternative", ["two-sided", "greater"])
+def test_step_down_on_low_counts_equals_whole_numbers(alternative):
+    y = np.random.default_rng(0).poisson(0.3, (30, 5000))
+    y = y[:, y.any(axis=0)]
+    tests = cr.multiple_test(y, alternative=alternative, rng=0)
+    # t rises with sum / √Σy². One rounding of its exact signed square keeps the ties, and these fractions apart.
+    sums, squares = y.sum(axis=0), (y**2).sum(axis=0)
+    order, counts = np.argsort(sums**2 / squares), 0
+    for flips in np.array_split(reference.drawn(tests), 20):
+        flipped = reference.oriented(flips @ y[:, order], alternative)
+        best = np.maximum.accumulate(flipped * np.abs(flipped) / squares[order], axis=1)
+        counts += (best >= (sums**2 / squares)[order]).sum(axis=0)
+    expected = (1 + np.maximum.accumulate(counts[::-1])[::-1]) / 10_000
+    np.testing.assert_array_equal(tests.pvalue_classical[order], expected)
