@@ -245,3 +245,13 @@ def test_distinct_values_are_counted_in_each_group_without_the_gaps(size, seed):
     y[1:][rng.random(y[1:].shape) < 0.3] = np.nan
     expected = [len(set(column[~np.isnan(column)])) for column in y.T]
     assert distinct_values(fit_block(fitted(np.ones(y.shape)).model.omitting(True), y)).tolist() == expected
+
+
+def test_the_guard_moves_with_the_null_value():
+    group = np.arange(40) < 20
+    y = NOISES["both ways"](40, np.random.default_rng(1)) * np.where(group[:, None], np.resize([3, 1, 1], 300), 1)
+    at_0, at_10 = (
+        cr.multiple_test(y + null * group[:, None], cr.TwoSample(group), null=null, rng=0, **QUICK) for null in (0, 10)
+    )
+    np.testing.assert_allclose(at_10.statistic_guarded, at_0.statistic_guarded, rtol=1e-7)
+    assert np.abs(at_0.statistic_guarded).max() < 0.9 * np.abs(at_0.statistic).max()

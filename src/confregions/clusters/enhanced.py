@@ -16,7 +16,7 @@ from ..resampling.resamples import Resamples
 from ..statistics.t_scale import TScale
 from .scoring import Field, Scoring
 
-BATCH_VALUES = 2**21  # t values in a batch, unless that leaves fewer than `LEAST_BATCH` maps
+BATCH_VALUES = 2**21  # t values or weights in a batch, unless that leaves fewer than `LEAST_BATCH` maps
 LEAST_BATCH = 4  # the held data are read from memory once a batch
 
 
@@ -50,7 +50,7 @@ class TFCE(Scoring):
         self.settings = f"exact integral, E = {extent_power:g}, H = {height_power:g}" + (", over √F" if of_f else "")
 
     def job(self, field: Field, scale: TScale, resamples: Resamples, observed: Floats) -> Job:
-        batch = max(LEAST_BATCH, min(512, BATCH_VALUES // len(field.tested)))
+        batch = max(LEAST_BATCH, min(512, BATCH_VALUES // max(len(field.tested), resamples.scheme.n)))
         reducer = _LargestTFCE(field.tested, scale, self._enhancement(field), np.sort(observed))
         return Job(scale.statistic, resamples, reducer, batch)
 

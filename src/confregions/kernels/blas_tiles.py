@@ -5,8 +5,9 @@ import numpy as np
 from ..arrays import Array
 from .columns import Columns
 from .compilation import compiled
-from .exact import Sweep, let_through, refine
+from .exact import refine
 from .lanes import BUNDLE, TILE, aligned, load_tile
+from .records import Sweep, let_through
 from .screen import linear_mask
 from .weights import Weights
 

@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Array, Floats
 from .columns import Columns, bundle_at
 from .compilation import called, compiled, inlined
-from .exact import Sweep, let_through, refine
+from .exact import refine
 from .lanes import (
     BUNDLE,
     TILE,
@@ -29,6 +29,7 @@ from .lanes import (
     shift_right,
     store,
 )
+from .records import Sweep, let_through
 from .weights import Weights
 
 _STAGE = 64  # rows; rounding adds at most √64 / 2 = 4 to a length

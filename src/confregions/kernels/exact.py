@@ -1,4 +1,4 @@
-"""Scores in float64, and the record that a sweep keeps of them.
+"""Scores in float64, for the bundles that a screen lets through.
 
 Every number that leaves a sweep is summed in one order, wherever its column stands: four rows at a time, and then
 those sums in turn. Screens only decide which bundles need not be looked at. So results are the same for any screen,
@@ -7,10 +7,8 @@ block size and number of workers, and with the tables of `signed_sums` or in pla
 
 import itertools
 import math
-from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..arrays import Array, Floats, Ints
 from .columns import ANGLE, ELLIPSE, LEAST_RESIDUAL, LINEAR, RATIO, REFIT, Columns, columns_of, tangent
@@ -21,55 +19,14 @@ from .lanes import (
     TILE,
     Vector,
     add,
-    aligned,
-    lanes_above,
     load_bundle,
-    magnitude,
     multiply,
     multiply_add,
-    peak,
     store,
 )
-from .signed_sums import CHUNK, new_table, signed_sums
+from .records import Room, Sweep, extend_intervals, let_all_through, list_scores
+from .signed_sums import CHUNK, signed_sums
 from .weights import Weights
-
-
-class Room(NamedTuple):
-    """A batch of weights, and room for their products with a bundle."""
-
-    signs: Array  # packed; empty for other weights
-    weights: Array  # float64; empty for signs
-    table: Floats
-    firsts: Floats
-    seconds: Floats
-    hits: Array  # for each bundle of a tile, the resamples that a screen let through
-    n_hits: Ints
-
-    @classmethod
-    def of(cls, weights: Weights) -> "Room":
-        signs, others = (weights.stored if weights.stored.dtype == kind else np.empty((0, 0), kind) for kind in "Bd")
-        firsts, seconds = aligned(2 * CHUNK * BUNDLE, np.float64).reshape(2, -1)
-        hits = np.empty((TILE // BUNDLE, len(weights)), np.uint32)
-        return cls(signs, others, new_table(), firsts, seconds, hits, np.zeros(len(hits), np.intp))
-
-
-class Sweep(NamedTuple):
-    """The state of a pass over columns in rising order of their observed.
-
-    A column whose score reaches its level covers the interval [level, score]. Each resample has one open interval,
-    which grows; when a level lies beyond its end, it goes to `closed` and another opens. If all observed are -inf,
-    the end of the open interval is the plain maximum.
-
-    A sweep that `lists` keeps no intervals. Every score above its level goes to `closed`, with the sign of its sum.
-    """
-
-    observed: Floats  # per column
-    start: Floats  # per resample
-    reach: Floats
-    closed: Floats  # rows of (resample, start, reach), or of (resample, column, score)
-    n_closed: Ints  # one number, which counts on when `closed` is full
-    room: Room
-    lists: bool = False
 
 
 @inlined
@@ -125,13 +82,6 @@ def _paired_score(form: int, two_sided: bool, x: float, y: float, root: float) -
     return root / math.sqrt(1 + 1 / (slope * slope))
 
 
-@inlined
-def _close(closed: Floats, n_closed: Ints, b: int, first: float, second: float) -> None:
-    if n_closed[0] < len(closed):
-        closed[n_closed[0], 0], closed[n_closed[0], 1], closed[n_closed[0], 2] = b, first, second
-    n_closed[0] += 1
-
-
 @compiled
 def _products(bundles: Floats, bundle: int, room: Room, resamples: Array, bars: Floats, sums: Floats) -> int:
     """`signed_sums`, for any weights."""
@@ -140,25 +90,6 @@ def _products(bundles: Floats, bundle: int, room: Room, resamples: Array, bars: 
     for at in range(len(resamples)):
         store(sums, at * BUNDLE, _dot(bundles, bundle, room.weights, resamples[at], 0))
     return len(resamples)
-
-
-@inlined
-def let_through(hits: Array, n_hits: Ints, b: int, bundles: int) -> None:
-    """Note for `refine` the bundles of a tile, one bit each, that may change resample b's record."""
-    while bundles:
-        place = trailing_zeros(bundles)
-        hits[np.uintp(place), np.uintp(n_hits[np.uintp(place)])] = b
-        n_hits[np.uintp(place)] += 1
-        bundles &= bundles - 1
-
-
-@compiled
-def let_all_through(room: Room) -> None:
-    hits, n_hits = room.hits, room.n_hits
-    for place in range(len(hits)):
-        n_hits[place] = hits.shape[1]
-        for b in range(hits.shape[1]):
-            hits[place, b] = b
 
 
 @compiled
@@ -175,9 +106,9 @@ def refine(columns: Columns, tile: int, sweep: Sweep) -> None:
             if columns.form != LINEAR:
                 _scores(columns, bundle, room, resamples)
             if sweep.lists:
-                _list(sweep, bundle * BUNDLE, resamples, columns.two_sided)
+                list_scores(sweep, bundle * BUNDLE, resamples, columns.two_sided)
             else:
-                _extend(sweep, bundle * BUNDLE, resamples, columns.two_sided)
+                extend_intervals(sweep, bundle * BUNDLE, resamples, columns.two_sided)
     room.n_hits[:] = 0
 
 
@@ -197,44 +128,6 @@ def _scores(columns: Columns, bundle: int, room: Room, resamples: Array) -> None
         x, root = sums[at], roots[bundle * BUNDLE + at % BUNDLE] if form == ANGLE else 1.0
         score = _paired_score(form, two_sided, abs(x) if two_sided else x, seconds[at], root)
         sums[at] = math.copysign(score, x) if two_sided else score
-
-
-@called
-def _list(sweep: Sweep, column: int, resamples: Array, two_sided: bool) -> None:
-    sums, level, closed, n_closed = sweep.room.firsts, sweep.observed[column], sweep.closed, sweep.n_closed
-    for at in range(len(resamples)):
-        values = load_bundle(sums, at * BUNDLE)
-        beyond = lanes_above(magnitude(values) if two_sided else values, level)
-        while beyond:
-            lane = trailing_zeros(beyond)
-            _close(closed, n_closed, resamples[at], column + lane, sums[at * BUNDLE + lane])
-            beyond &= beyond - 1
-
-
-@called
-def _extend(sweep: Sweep, column: int, resamples: Array, two_sided: bool) -> None:
-    observed, start, reach, closed, n_closed, room, _ = sweep
-    sums, lowest, highest = room.firsts, np.nextafter(observed[column], -np.inf), observed[column + BUNDLE - 1]
-    for at in range(len(resamples)):
-        b, values = resamples[at], load_bundle(sums, at * BUNDLE)
-        values = magnitude(values) if two_sided else values
-        if reach[b] >= highest:
-            if lanes_above(values, reach[b]):
-                reach[b] = peak(values)
-            continue
-        beyond = lanes_above(values, max(reach[b], lowest))
-        while beyond:
-            lane = trailing_zeros(beyond)
-            beyond &= beyond - 1
-            level, score = observed[column + lane], sums[at * BUNDLE + lane]
-            score = abs(score) if two_sided else score
-            if score < level or score <= reach[b]:
-                continue
-            if level > reach[b]:
-                if reach[b] > -math.inf:
-                    _close(closed, n_closed, b, start[b], reach[b])
-                start[b] = level
-            reach[b] = score
 
 
 def sweep_unscreened(columns: Columns, weights: Weights, sweep: Sweep) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Array, Floats
 from .columns import LINEAR, Columns, bundle_at
 from .compilation import called, compiled, inlined
-from .exact import Sweep, let_all_through, let_through, refine
+from .exact import refine
 from .lanes import (
     BUNDLE,
     TILE,
@@ -34,6 +34,7 @@ from .lanes import (
     shift_right,
     store,
 )
+from .records import Sweep, let_all_through, let_through
 from .screen import linear_mask, paired_mask
 from .weights import Picks, Weights
 

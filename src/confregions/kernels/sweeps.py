@@ -10,10 +10,11 @@ from ..arrays import Floats
 from .blas_tiles import sweep_blas
 from .byte_products import sweep_byte_products
 from .columns import LINEAR, REFIT, Columns, padded
-from .exact import Room, Sweep, sweep_unscreened
+from .exact import sweep_unscreened
 from .exceedances import Cut
 from .intervals import Cover, TooManyIntervalsError
 from .lanes import BUNDLE
+from .records import Room, Sweep
 from .subset_sums import MAX_ROWS, sweep_subset_sums
 from .weights import Weights
 

@@ -35,12 +35,13 @@ def fourth_powers(fit: BlockFit) -> Floats:
     return np.asarray(np.einsum("i,ik,ik->k", fit.model.sides.any(axis=0) * 1.0, squares, squares))
 
 
-def pools_of(fit: OLSFit) -> list[Pool]:
+def pools_of(fit: OLSFit, along: Floats) -> list[Pool]:
+    """`along` is ⟨g, column⟩, once the null value is subtracted."""
     if not permutes_groups(fit.model):
         return [Pool(fit.varies, 1.0)]
     squares, df, sizes = fit.measured(side_squares), side_df(fit.model), fit.model.sides.sum(axis=1)
     total, n = squares.sum(axis=0), int(sizes.sum())
-    quiet = (total > 1e-9) & (np.abs(fit.effects.estimate) < _CLEAR_T * fit.standard_error)
+    quiet = (total > 1e-9) & (np.abs(along) * np.sqrt(fit.df) < _CLEAR_T * fit.effects.residual_norm)
     if np.count_nonzero(quiet) < _FEWEST or df.min() < 1:
         return [Pool(fit.varies, 1.0)]
     squares, total, fourths = squares[:, quiet], total[quiet], fit.measured(fourth_powers)[quiet]
@@ -48,7 +49,8 @@ def pools_of(fit: OLSFit) -> list[Pool]:
     variance = sizes.prod() / (n * (n - 1)) * np.maximum(fourths - total**2 / n, 1e-9 * total**2)
     z = (squares[0] - df[0] / df.sum() * total) / np.sqrt(variance)
     first, second = (squares.mean(axis=1) / df).clip(1e-12)
-    pools = [Pool(fit.varies, min(1.0, (np.log(first / second) / _CLEAR_LOG_RATIO) ** 2 + _excess(z, n) ** 2))]
+    unlike = (np.log(first / second) / _CLEAR_LOG_RATIO) ** 2 + _excess(z, n) ** 2
+    pools = [Pool(fit.varies, min(1.0, unlike))]
     if weight := _excess(z - z.mean(), n):
         for own in (z, -z):
             columns = quiet.copy()

@@ -30,7 +30,7 @@ def lopsidedness(fit: BlockFit) -> Floats:
 
 def skew_lowered(t: Floats, standard_error: Floats, fit: OLSFit) -> Floats | None:
     """sign(t) log(1 + κ|t|) / κ, a form of Hall's (1992) correction that never turns back. None without skew."""
-    pools = [pool for pool in pools_of(fit) if pool.weight and _evidence(fit, pool)] if fit.varies.any() else []
+    pools = [pool for pool in pools_of(fit, t * standard_error) if pool.columns.any() and _evidence(fit, pool)]
     if not pools:
         return None
     smallness = _smallness(standard_error, fit.model.df)

@@ -1,0 +1,116 @@
+"""What a sweep keeps as it goes: the hits of its screen, and each resample's record of exact scores."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from ..arrays import Array, Floats, Ints
+from .compilation import called, compiled, inlined
+from .lanes import BUNDLE, TILE, aligned, lanes_above, load_bundle, magnitude, peak
+from .signed_sums import CHUNK, new_table
+from .weights import Weights
+
+
+class Room(NamedTuple):
+    """A batch of weights, and room for their products with a bundle."""
+
+    signs: Array  # packed; empty for other weights
+    weights: Array  # float64; empty for signs
+    table: Floats
+    firsts: Floats
+    seconds: Floats
+    hits: Array  # for each bundle of a tile, the resamples that a screen let through
+    n_hits: Ints
+
+    @classmethod
+    def of(cls, weights: Weights) -> "Room":
+        signs, others = (weights.stored if weights.stored.dtype == kind else np.empty((0, 0), kind) for kind in "Bd")
+        firsts, seconds = aligned(2 * CHUNK * BUNDLE, np.float64).reshape(2, -1)
+        hits = np.empty((TILE // BUNDLE, len(weights)), np.uint32)
+        return cls(signs, others, new_table(), firsts, seconds, hits, np.zeros(len(hits), np.intp))
+
+
+class Sweep(NamedTuple):
+    """The state of a pass over columns in rising order of their observed.
+
+    A column whose score reaches its level covers the interval [level, score]. Each resample has one open interval,
+    which grows; when a level lies beyond its end, it goes to `closed` and another opens. If all observed are -inf,
+    the end of the open interval is the plain maximum.
+
+    A sweep that `lists` keeps no intervals. Every score above its level goes to `closed`, with the sign of its sum.
+    """
+
+    observed: Floats  # per column
+    start: Floats  # per resample
+    reach: Floats
+    closed: Floats  # rows of (resample, start, reach), or of (resample, column, score)
+    n_closed: Ints  # one number, which counts on when `closed` is full
+    room: Room
+    lists: bool = False
+
+
+@inlined
+def let_through(hits: Array, n_hits: Ints, b: int, bundles: int) -> None:
+    """Note for `refine` the bundles of a tile, one bit each, that may change resample b's record."""
+    while bundles:
+        place = trailing_zeros(bundles)
+        hits[np.uintp(place), np.uintp(n_hits[np.uintp(place)])] = b
+        n_hits[np.uintp(place)] += 1
+        bundles &= bundles - 1
+
+
+@compiled
+def let_all_through(room: Room) -> None:
+    hits, n_hits = room.hits, room.n_hits
+    for place in range(len(hits)):
+        n_hits[place] = hits.shape[1]
+        for b in range(hits.shape[1]):
+            hits[place, b] = b
+
+
+@inlined
+def _close(closed: Floats, n_closed: Ints, b: int, first: float, second: float) -> None:
+    if n_closed[0] < len(closed):
+        closed[n_closed[0], 0], closed[n_closed[0], 1], closed[n_closed[0], 2] = b, first, second
+    n_closed[0] += 1
+
+
+@called
+def list_scores(sweep: Sweep, column: int, resamples: Array, two_sided: bool) -> None:
+    """The scores of the bundle that starts at `column` are in the room's `firsts`, here and below."""
+    sums, level, closed, n_closed = sweep.room.firsts, sweep.observed[column], sweep.closed, sweep.n_closed
+    for at in range(len(resamples)):
+        values = load_bundle(sums, at * BUNDLE)
+        beyond = lanes_above(magnitude(values) if two_sided else values, level)
+        while beyond:
+            lane = trailing_zeros(beyond)
+            _close(closed, n_closed, resamples[at], column + lane, sums[at * BUNDLE + lane])
+            beyond &= beyond - 1
+
+
+@called
+def extend_intervals(sweep: Sweep, column: int, resamples: Array, two_sided: bool) -> None:
+    observed, start, reach, closed, n_closed, room, _ = sweep
+    sums, lowest, highest = room.firsts, np.nextafter(observed[column], -np.inf), observed[column + BUNDLE - 1]
+    for at in range(len(resamples)):
+        b, values = resamples[at], load_bundle(sums, at * BUNDLE)
+        values = magnitude(values) if two_sided else values
+        if reach[b] >= highest:
+            if lanes_above(values, reach[b]):
+                reach[b] = peak(values)
+            continue
+        beyond = lanes_above(values, max(reach[b], lowest))
+        while beyond:
+            lane = trailing_zeros(beyond)
+            beyond &= beyond - 1
+            level, score = observed[column + lane], sums[at * BUNDLE + lane]
+            score = abs(score) if two_sided else score
+            if score < level or score <= reach[b]:
+                continue
+            if level > reach[b]:
+                if reach[b] > -math.inf:
+                    _close(closed, n_closed, b, start[b], reach[b])
+                start[b] = level
+            reach[b] = score
