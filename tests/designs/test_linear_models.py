@@ -338,3 +338,14 @@ def test_the_guard_doesnt_count_the_blocks_own_effects_as_noise(labels):
     tests = cr.multiple_test(y, design, **options)
     assert tests.rejected[:20].sum() == tests.n_rejected_classical >= 15
     assert cr.cluster_test(y, design, **options).rejected[:20].all()
+
+
+def test_permutations_that_change_nothing_are_swept_once_and_all_counted():
+    y, arm = np.zeros((12, 1500)), np.arange(12) % 3
+    y[:3] = np.random.default_rng(0).standard_normal((3, 1500))
+    tests = cr.multiple_test(y, cr.LinearModel("C(arm)", {"arm": arm}, "arm"), n_resamples=499, rng=0)
+    centred = reference.unit(y - y.mean(axis=0))
+    directions = reference.drawn(tests).reshape(499, -1, 12)[:, :2]
+    observed = np.sqrt(sum(centred[arm == own].sum(axis=0) ** 2 / 4 for own in range(3)))
+    expected = reference.adjusted_pvalues(observed, np.linalg.norm(directions @ centred, axis=1), False)
+    np.testing.assert_array_equal(tests.pvalue_classical, expected)

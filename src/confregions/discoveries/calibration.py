@@ -2,7 +2,7 @@
 
 A resample's pivot is λ_b = min_k p_(k) / shape_k, and λ is a low quantile of the pivots. So a pivot above some cap
 need not be known, and neither need any p-value above the cap's last threshold. That leaves the screen a few hundred
-scores a resample. A pilot run chooses the cap. It affects only the time: if it proves too low, it is raised.
+scores a resample. Pilot runs choose the cap. It affects only the time: if it proves too low, it is raised.
 """
 
 import math
@@ -22,7 +22,7 @@ from ..multitest.maps import Maps
 from ..resampling.resamples import ROUNDING_ALLOWANCE, Resamples, largest
 from ..sides import Side
 from ..statistics.t_scale import TIED_WITH_ZERO, TScale
-from .templates import Template
+from .templates import LARGEST_P, Template
 
 _PILOT = 400  # resamples
 _EXCEEDANCES = 2**21  # expected in one read of the data, or in one batch of data in memory
@@ -63,11 +63,15 @@ def calibrate(maps: Maps, template: Template, alpha: Fraction) -> dict[TScale, f
     }
     expected = float(alpha) * _PILOT
     generous = min(_PILOT - 1, math.ceil(expected + 2.5 * math.sqrt(expected)))
-    for scale, pivots in maps.run(
-        {scale: _job(maps, scale, own, template, caps[scale]) for scale, own in pilots.items()}
-    ).items():
-        quantile = -largest(-pivots, generous)
-        caps[scale] = max(1e-6, 1.05 * quantile if quantile < caps[scale] else 3 * quantile)
+    while pilots:
+        jobs = {scale: _job(maps, scale, own, template, caps[scale]) for scale, own in pilots.items()}
+        for scale, pivots in maps.run(jobs).items():
+            quantile = -largest(-pivots, generous)
+            if quantile < caps[scale] or caps[scale] == template.largest_scale:
+                caps[scale] = max(1e-6, 1.01 * quantile)
+                del pilots[scale]
+            else:
+                caps[scale] = _raised(caps[scale], template)
 
     calibrated: dict[TScale, float] = {}
     while left := [scale for scale in sources if scale not in calibrated]:
@@ -78,8 +82,13 @@ def calibrate(maps: Maps, template: Template, alpha: Fraction) -> dict[TScale, f
             quantile = max(0.0, -sources[scale].threshold(-pivots, alpha))
             if quantile < caps[scale] or caps[scale] == template.largest_scale:
                 calibrated[scale] = quantile / ROUNDING_ALLOWANCE
-            caps[scale] *= 4
+            caps[scale] = _raised(caps[scale], template)
     return calibrated
+
+
+def _raised(cap: float, template: Template) -> float:
+    """Once the last threshold is at its limit, no higher cap lists more scores."""
+    return template.largest_scale if 3 * cap * template.shape[-1] >= LARGEST_P else 3 * cap
 
 
 def _job(maps: Maps, scale: TScale, resamples: Resamples, template: Template, cap: float) -> Job:

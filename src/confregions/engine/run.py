@@ -123,8 +123,8 @@ def _draw(batches: list[list[Batch]], fingerprints: dict[int, Floats]) -> list[t
 
 
 def _fingerprints(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> dict[int, Floats]:
-    """Random sums of each job's columns. Signs that agree on those agree, but for chance, on every column."""
-    counting = [j for j, job in enumerate(jobs) if job.reducer.counts_repeats and job.resamples.scheme.gives_signs]
+    """Random sums of each job's columns. Weights that agree on those agree, but for chance, on every column."""
+    counting = [j for j, job in enumerate(jobs) if job.reducer.counts_repeats]
     work = _Work(model, [jobs[j].statistic for j in counting], [jobs[j].reducer for j in counting])
     sums = dataset.blocks.total(_random_sums, work)
     return {j: own for j, own in zip(counting, sums, strict=True) if np.isfinite(own).all()}

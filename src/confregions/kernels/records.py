@@ -81,9 +81,10 @@ def _close(closed: Floats, n_closed: Ints, b: int, first: float, second: float) 
 def list_scores(sweep: Sweep, column: int, resamples: Array, two_sided: bool) -> None:
     """The scores of the bundle that starts at `column` are in the room's `firsts`, here and below."""
     sums, level, closed, n_closed = sweep.room.firsts, sweep.observed[column], sweep.closed, sweep.n_closed
+    real = (1 << min(BUNDLE, len(sweep.observed) - column)) - 1  # the lanes that are no filling
     for at in range(len(resamples)):
         values = load_bundle(sums, at * BUNDLE)
-        beyond = lanes_above(magnitude(values) if two_sided else values, level)
+        beyond = lanes_above(magnitude(values) if two_sided else values, level) & real
         while beyond:
             lane = trailing_zeros(beyond)
             _close(closed, n_closed, resamples[at], column + lane, sums[at * BUNDLE + lane])

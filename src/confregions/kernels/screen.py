@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .columns import ELLIPSE, RATIO
+from .columns import ANGLE, ELLIPSE, RATIO
 from .compilation import inlined
 from .lanes import Vector, add, bundles_reaching, magnitude, multiply, multiply_add, peak
 
@@ -16,6 +16,21 @@ def linear_mask(sums: Vector, two_sided: bool, bar: float, error: float, only_to
     if top < bar - error:
         return 0
     return np.intp(bundles_reaching(sums, max(bar, top - error) - error if only_top else bar - error))  # type: ignore[return-value]
+
+
+@inlined
+def may_reach(x: float, y: float, form: int, bar: float) -> bool:
+    """Whether a score of two sums may reach `bar`, if the first is at most x, and the second's `harm` at most y."""
+    x, y = max(x, 0.0), max(y, 0.0)
+    if form == ANGLE:
+        return bar <= 0 or x * x + y * y >= bar * bar
+    return bar <= 0 or x * x >= bar * bar * (1 - (y if form == RATIO else y * y))
+
+
+@inlined
+def harm(y: Vector, form: int) -> Vector:
+    """What of the second sum raises a score."""
+    return multiply(y, -1) if form == RATIO else magnitude(y)
 
 
 @inlined

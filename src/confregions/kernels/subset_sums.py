@@ -35,7 +35,7 @@ from .lanes import (
     store,
 )
 from .records import Sweep, let_all_through, let_through
-from .screen import linear_mask, paired_mask
+from .screen import harm, linear_mask, may_reach, paired_mask
 from .weights import Picks, Weights
 
 _UNROLLED = 5  # groups; for so few, the set-up of a loop would cost as much as the sums
@@ -264,9 +264,14 @@ def _sweep_paired(
         # Scores of two sums are of order 1, so 1e-5 covers the rounding of float32.
         x_error, y_error = x_error / x_scale + 1e-5, y_error / y_scale + 1e-5
         for b in range(len(reach)):
-            x = multiply(as_float32(_sums(x_table, rows, b, groups, x_shift, x_carried, carries)), x_unit)
-            y = multiply(as_float32(_sums(y_table, rows, b, groups, y_shift, y_carried, carries)), y_unit)
+            x = _sums(x_table, rows, b, groups, x_shift, x_carried, carries)
+            x_top = peak(magnitude(x) if columns.two_sided else x) * x_unit + x_error
+            y = _sums(y_table, rows, b, groups, y_shift, y_carried, carries)
             bar = max(reach[b], observed[tile * TILE])
-            mask = paired_mask(x, y, columns.form, columns.two_sided, bar, x_error, y_error)
+            # The tile's extremes, though seldom of one column, settle most resamples with no floating point on it.
+            if not may_reach(x_top, peak(harm(y, columns.form)) * y_unit + y_error, columns.form, bar):
+                continue
+            xs, ys = multiply(as_float32(x), x_unit), multiply(as_float32(y), y_unit)
+            mask = paired_mask(xs, ys, columns.form, columns.two_sided, bar, x_error, y_error)
             let_through(sweep.room.hits, sweep.room.n_hits, b, mask)
         refine(columns, tile, sweep)

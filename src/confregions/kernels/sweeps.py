@@ -38,7 +38,7 @@ def cover(columns: Columns, observed: Floats, weights: Weights, known: Cover | N
     if known is not None and len(observed):
         resamples, starts, ends = known.around(observed[0])
         start[resamples], reach[resamples] = starts, ends
-    closed, n_closed = np.empty((8 * (count + len(observed)) + 2**16, 3)), np.zeros(1, np.intp)
+    closed, n_closed = np.empty((4 * (count + len(observed)) + 2**15, 3)), np.zeros(1, np.intp)
     _sweep(
         columns,
         weights,
@@ -53,14 +53,13 @@ def cover(columns: Columns, observed: Floats, weights: Weights, known: Cover | N
 def exceedances(columns: Columns, n_columns: int, cut: Cut, weights: Weights) -> Floats:
     """Rows of (resample, column, score) for the scores beyond the cut. A resample's are in the order of the columns."""
     count, columns = len(weights), columns._replace(two_sided=cut.both_signs)
-    levels, reach = np.full(len(columns.first) * BUNDLE, cut.score), np.full(count, -np.inf)
+    levels, reach = np.full(n_columns, cut.score), np.full(count, -np.inf)
     room = int(2 * cut.share * count * n_columns) + 4 * len(levels)
     while True:
         rows, n_rows = np.empty((room, 3)), np.zeros(1, np.intp)
         _sweep(columns, weights, Sweep(levels, reach, reach, rows, n_rows, Room.of(weights), lists=True))
         if n_rows[0] <= room:
-            rows = rows[: n_rows[0]]
-            return rows if n_columns == len(levels) else rows[rows[:, 1] < n_columns]
+            return rows[: n_rows[0]]
         room = int(n_rows[0])
 
 

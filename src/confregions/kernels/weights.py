@@ -68,7 +68,8 @@ class Weights:
 
     def distinct(self, fingerprints: Floats) -> "Weights":
         """One of each set of rows that have the same products with the `fingerprints`, with the sizes of the sets."""
-        products = self.times((fingerprints / np.abs(fingerprints).sum(axis=1, keepdims=True).clip(1e-300)).T)
+        fingerprints = fingerprints / np.abs(fingerprints).sum(axis=1, keepdims=True).clip(1e-300)
+        products = self.times(np.kron(np.eye(self.n // fingerprints.shape[1]), fingerprints.T))  # for each direction
         _, rows, repeats = np.unique(products.round(13) + 0.0, axis=0, return_index=True, return_counts=True)
         return self if len(rows) == len(self) else Weights(self.stored[rows], self.n, repeats)
 

@@ -50,7 +50,8 @@ class Resamples:
         return 0 if self.enumerated else self.seed
 
     def batches(self, size: int) -> list["Batch"]:
-        if self._page < size < self.count:
+        # A page that two batches share is drawn twice. For signs, a few even batches matter more.
+        if self._page * (4 if self.scheme.gives_signs else 1) < size < self.count:
             size -= size % self._page
         return [Batch(self, start, min(start + size, self.count)) for start in range(0, self.count, size)]
 
