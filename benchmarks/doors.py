@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import ndimage
 from timing import once, print_machine, print_table, seconds
 
 import confregions as cr
@@ -74,13 +75,25 @@ def kinds():
         "Low counts, tested against 0": RNG.poisson(0.3, y.shape).astype(float),
         "27 rows of zeros": y * (np.arange(30) < 3)[:, None],
         "Near-identical columns": y[:, :1] + 1e-7 * y,
+        "Smooth": ndimage.gaussian_filter1d(y, 200),
+        "One sample × 100": y * np.where(np.arange(30) == 3, 100, 1)[:, None],
         "Tall: 3,000 × 200": y.reshape(3000, 200),
     }
-    functions = (cr.confidence_band, cr.multiple_test, cr.mean_ball)
-    times = np.array([[seconds(partial(f, data, rng=0), 3) for f in functions] for data in cases.values()])
+    functions = {
+        "Band": cr.confidence_band,
+        "Step-down": cr.multiple_test,
+        "Ball": cr.mean_ball,
+        "Two groups": lambda y, rng: cr.multiple_test(y, cr.TwoSample(np.resize(SHEET["group"], len(y))), rng=rng),
+        "F test": lambda y, rng: cr.multiple_test(
+            y, cr.LinearModel("arm", {"arm": np.resize([*"abc"], len(y))}, "arm"), rng=rng
+        ),
+        "Mass": partial(cr.cluster_test, method="mass"),
+        "Bounds": cr.discovery_bounds,
+    }
+    times = np.array([[seconds(partial(f, data, rng=0)) for f in functions.values()] for data in cases.values()])
     rows = [[name, *(f"{t:.1f}" for t in own / times[0])] for name, own in zip(cases, times, strict=True)]
     rows[0][1:] = [f"1 = {1e3 * t:.0f} ms" for t in times[0]]
-    print_table(["30 × 20,000", "Band", "Step-down", "Ball"], rows)
+    print_table(["30 × 20,000", *functions], rows)
 
 
 def cold():

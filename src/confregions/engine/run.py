@@ -50,8 +50,8 @@ def run(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> dict[Job, Any]:
         except TooManyIntervalsError:
             # Rows of zeros make many resamples leave the data as they are. Failing that, the data are full of ties.
             batch_limit = min(batch_limit, 2**14) // 4
-            dataset = replace(dataset, blocks=dataset.blocks.widened())
             fingerprints = _fingerprints(dataset, model, streamed) if fingerprints is None else fingerprints
+            dataset = replace(dataset, blocks=dataset.blocks.widened())
     return results
 
 

@@ -105,7 +105,7 @@ def random_sums(columns: Columns) -> Floats:
     sums = np.zeros((2, columns.first.shape[1]))
     for own, bundles in zip(sums, columns[:2], strict=True):
         if len(bundles):
-            bundles = np.nan_to_num(bundles)
+            bundles = np.where(np.isnan(bundles), 0.0, bundles)
             factors = np.random.default_rng(0).standard_normal((len(bundles), BUNDLE))
             own[:] = np.einsum("jil,jl->i", bundles, factors / np.abs(bundles).max(axis=1).clip(1e-300))
     return sums

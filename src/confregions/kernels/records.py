@@ -115,3 +115,22 @@ def extend_intervals(sweep: Sweep, column: int, resamples: Array, two_sided: boo
                     _close(closed, n_closed, b, start[b], reach[b])
                 start[b] = level
             reach[b] = score
+
+
+@compiled
+def all_intervals(closed: Floats, start: Floats, reach: Floats) -> Floats:
+    """The closed and the open ones, as rows in the order of the resamples."""
+    places, total = np.zeros(len(reach), np.intp), 0
+    for i in range(len(closed)):
+        places[int(closed[i, 0])] += 1
+    for b in range(len(reach)):
+        places[b], total = total, total + places[b] + (reach[b] > -math.inf)
+    rows = np.empty((total, 3))
+    for i in range(len(closed)):
+        b = int(closed[i, 0])
+        rows[places[b], 0], rows[places[b], 1], rows[places[b], 2] = b, closed[i, 1], closed[i, 2]
+        places[b] += 1
+    for b in range(len(reach)):
+        if reach[b] > -math.inf:
+            rows[places[b], 0], rows[places[b], 1], rows[places[b], 2] = b, start[b], reach[b]
+    return rows

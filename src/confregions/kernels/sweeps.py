@@ -14,7 +14,7 @@ from .exact import sweep_unscreened
 from .exceedances import Cut
 from .intervals import Cover, TooManyIntervalsError
 from .lanes import BUNDLE
-from .records import Room, Sweep
+from .records import Room, Sweep, all_intervals
 from .subset_sums import MAX_ROWS, sweep_subset_sums
 from .weights import Weights
 
@@ -46,8 +46,7 @@ def cover(columns: Columns, observed: Floats, weights: Weights, known: Cover | N
     )
     if n_closed[0] > len(closed):
         raise TooManyIntervalsError
-    rows = np.concatenate([closed[: n_closed[0]], np.column_stack([np.arange(count), start, reach])[reach > -np.inf]])
-    return Cover(rows.take(np.argsort(rows[:, 0].astype(np.min_scalar_type(count)), kind="stable"), axis=0))
+    return Cover(all_intervals(closed[: n_closed[0]], start, reach))
 
 
 def exceedances(columns: Columns, n_columns: int, cut: Cut, weights: Weights) -> Floats:

@@ -70,8 +70,11 @@ class Weights:
         """One of each set of rows that have the same products with the `fingerprints`, with the sizes of the sets."""
         fingerprints = fingerprints / np.abs(fingerprints).sum(axis=1, keepdims=True).clip(1e-300)
         products = self.times(np.kron(np.eye(self.n // fingerprints.shape[1]), fingerprints.T))  # for each direction
-        _, rows, repeats = np.unique(products.round(13) + 0.0, axis=0, return_index=True, return_counts=True)
-        return self if len(rows) == len(self) else Weights(self.stored[rows], self.n, repeats)
+        products = products.round(13) + 0.0
+        if len(np.unique(products[:, 0])) == len(self):  # much quicker than comparing rows
+            return self
+        _, rows, repeats = np.unique(products, axis=0, return_index=True, return_counts=True)
+        return Weights(self.stored[rows], self.n, repeats)
 
     def dot(self, vector: Floats) -> Floats:
         if self.are_signs and (vector == vector[0]).all():  # counting is many times quicker

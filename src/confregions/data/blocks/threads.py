@@ -37,6 +37,7 @@ class Threads:
         self._workers = workers
         self._pool = ThreadPoolExecutor(workers, "confregions") if workers > 1 else None
         self._stack = contextlib.ExitStack()
+        self._failure: Exception | None = None
 
     def __enter__(self) -> Self:
         self._stack.enter_context(serial_blas())
@@ -49,10 +50,20 @@ class Threads:
 
     def submit(self, function: Callable[..., S], *args: Any) -> Future[S]:
         if self._pool:
-            return self._pool.submit(function, *args)
+            return self._pool.submit(self._unless_failed, function, *args)
         done: Future[S] = Future()
         done.set_result(function(*args))
         return done
+
+    def _unless_failed(self, function: Callable[..., S], *args: Any) -> S:
+        """The caller waits for the tasks that have started, so none starts after a failure."""
+        if self._failure:
+            raise self._failure
+        try:
+            return function(*args)
+        except Exception as error:
+            self._failure = error
+            raise
 
     def in_order(self, tasks: Iterable[tuple[T, Future[S]]], ahead: int = 1) -> Iterator[tuple[T, S]]:
         """Results with their tags. Only `ahead` tasks for each worker are started early, which bounds the memory."""
