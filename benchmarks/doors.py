@@ -99,21 +99,23 @@ def kinds():
 def cold():
     compileall.compile_dir(Path(cr.__file__).parent, quiet=1)  # as an install does, but an editable one may not
     imports = partial(subprocess.run, [sys.executable, "-c", "import pandas, scipy.stats, matplotlib.pyplot"])
-    unit, rows = seconds(imports, 3), []
+    rows = []
     with tempfile.TemporaryDirectory() as folder:
         save(RNG.standard_normal((30, 819)), folder)
         y = cr.torus_fields(15, [819], width=20, rng=0)
         pd.DataFrame(y, pd.Index(range(1, 16), name="subject")).to_csv(Path(folder, "curves.csv"))
-        for arguments in ("band curves.csv", FEATURES["Regression ball"][1], FEATURES["Signal band"][1]):
-            first = once(command(arguments, folder, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=folder)))
-            rows.append(
-                [
-                    f"`{arguments.split()[0]}`",
-                    f"{first / unit:.2f}",
-                    f"{seconds(command(arguments, folder), 2) / unit:.2f}",
-                ]
+        pd.DataFrame(RNG.standard_normal((100, 11)), columns=[*"yabcdefghij"]).to_csv(
+            Path(folder, "x.csv"), index=False
+        )
+        others = FEATURES["Regression ball"][1], FEATURES["Signal band"][1], "select x.csv --y y --sigma 1"
+        for arguments in ("band curves.csv", *others):
+            first = min(
+                once(command(arguments, folder, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=folder))) for _ in range(2)
             )
-    print_table([f"819 points, in imports of {unit:.1f} s", "No machine code yet", "Warm"], rows)
+            # By turns, since a shared machine's speed drifts.
+            unit, warm = np.min([[once(imports), once(command(arguments, folder))] for _ in range(4)], axis=0)
+            rows.append([f"`{arguments.split()[0]}`", f"{unit:.1f}", f"{first / unit:.2f}", f"{warm / unit:.2f}"])
+    print_table(["Command", "The unit, s", "No machine code yet", "Warm"], rows)
 
 
 if __name__ == "__main__":

@@ -68,16 +68,18 @@ def test_screens_agree_to_the_bit_even_where_sums_are_largest(kind, n, monkeypat
 
 
 @pytest.mark.parametrize("two_sided", [True, False])
-@pytest.mark.parametrize("noise", [1e-9, 1e-2])
-def test_screens_that_give_up_part_way_change_nothing(noise, two_sided):
+@pytest.mark.parametrize("noise", [0, 1e-15, 1e-9, 1e-2])
+@pytest.mark.parametrize("throughout", [True, False])
+def test_near_identical_columns_change_the_screen_but_no_result(noise, two_sided, throughout):
     rng = np.random.default_rng(0)
     x, weights = rng.standard_normal((27, 5000)), signs(1100, 27, rng)
-    x[:, 700:3300] = 3 * x[:, :1] + noise * x[:, 700:3300]  # here bytes, and then int16, let everything through
-    x[:, 3500:3800] = 0.0
+    alike = slice(None) if throughout else slice(700, 3300)  # there bytes, and then int16, let everything through
+    x[:, alike] = 3 * x[:, :1] + noise * x[:, alike]
+    x[:, 3500:3800] *= throughout
     plain = exact.plain_dot(weights.matrix.T[:, :, None], x[:, None])
     scores, bundled = np.abs(plain) if two_sided else plain, columns_of(x, np.arange(5000), two_sided=two_sided)
     np.testing.assert_array_equal(sweeps.maxima(bundled, weights, None), scores.max(axis=1))
-    observed = np.sort(rng.uniform(-5, 30, 5000))
+    observed = np.sort(np.r_[rng.uniform(-5, 30, 4900), scores[:100, 2000]])
     expected = (np.maximum.accumulate(scores, axis=1) >= observed).sum(0)
     np.testing.assert_array_equal(sweeps.cover(bundled, observed, weights, None).depth(observed), expected)
 

@@ -96,7 +96,7 @@ class StepDown(Reducer[Cover]):
 
     @classmethod
     def of(cls, observed: Floats) -> Self:
-        return cls(observed, 2**20 + 2 * len(observed))  # a single resample always fits
+        return cls(observed, 2**20 + 8 * len(observed))  # a few resamples that tie with all columns fit
 
     @cached_property
     def order(self) -> Ints:

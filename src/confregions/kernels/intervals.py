@@ -49,7 +49,7 @@ class Cover:
 
         def before(ends: Floats, side: Literal["left", "right"]) -> Ints:
             places = np.searchsorted(np.sort(ends), points, side)
-            if repeats is None:
+            if repeats is None or repeats.max() == 1:
                 return places
             counts = repeats[self.rows[np.argsort(ends), 0].astype(np.intp)]
             return np.asarray(np.cumulative_sum(counts, include_initial=True)[places])

@@ -104,6 +104,7 @@ load_tile = _loader(TILE)
 load_bundle = _loader(BUNDLE)
 add = _elementwise(lambda builder, is_float, a, b: builder.fadd(a, b) if is_float else builder.add(a, b))
 multiply = _elementwise(lambda builder, is_float, a, b: builder.fmul(a, b) if is_float else builder.mul(a, b))
+divide = _elementwise(lambda builder, is_float, a, b: builder.fdiv(a, b))
 larger = _elementwise(lambda builder, is_float, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 shift_right = _elementwise(lambda builder, is_float, a, b: builder.ashr(a, b))
 
@@ -223,6 +224,17 @@ def bundles_reaching(_: Any, lanes: Any, cut: Any) -> Any:
         return builder.bitcast(builder.icmp_unsigned("!=", bundles, ir.Constant(bundles.type, None)), ir.IntType(8))
 
     return types.uint8(lanes, cut), build
+
+
+@_operation
+def only_above(_: Any, lanes: Any, tested: Any, cut: Any) -> Any:
+    """Float lanes where those of `tested` are above `cut`, and 0 elsewhere."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        above = builder.fcmp_ordered(">", args[1], _spread(context, builder, args[2], cut, lanes))
+        return builder.select(above, args[0], ir.Constant(args[0].type, None))
+
+    return lanes(lanes, tested, cut), build
 
 
 @_operation

@@ -1,6 +1,5 @@
 """The largest errors that leaving out rows makes. Every number that leaves is from float64."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,22 @@ import numpy as np
 from ..arrays import Array, Bools, Floats, Ints
 from .columns import Columns
 from .compilation import compiled, inlined
-from .lanes import BUNDLE, Vector, add, larger, load_bundle, magnitude, multiply, multiply_add, peak, store
+from .lanes import (
+    BUNDLE,
+    Vector,
+    add,
+    divide,
+    lanes_above,
+    larger,
+    load_bundle,
+    magnitude,
+    multiply,
+    multiply_add,
+    only_above,
+    peak,
+    root,
+    store,
+)
 
 FLAT = 1e-13  # of a unit residual's sum of squares: what is left below this is rounding
 
@@ -34,7 +48,7 @@ def largest_errors(
     `places` are those of the dropped rows among a bundle's terms, shaped (subsample, row), part by part.
     """
     n, ratio, excess, df = columns.first.shape[1], records[0], records[1], omissions.df
-    exact, lanes = np.empty((2 * n + len(omissions.ends), BUNDLE)), np.empty((2, BUNDLE))
+    exact = np.empty((2 * n + len(omissions.ends), BUNDLE))
     rough, bars, slack = np.empty(exact.shape, np.float32), np.empty(len(df)), np.empty(len(df))
     # Either record needs m > bar · s. Squared, that is screened in float32, with Higham's bound on a sum as the slack.
     roundoff = 8 * (places.shape[1] + len(omissions.ends) + 4) * 2.0**-24 * omissions.length**2
@@ -48,23 +62,23 @@ def largest_errors(
         for i in range(len(exact)):
             for lane in range(BUNDLE):
                 rough[i, lane] = exact[i, lane]
+        varying = -1  # a bit for each lane
         for b in range(len(df)):
             change, lack = _moments(rough, places, omissions.ends, omissions.fitted, b)
             error = multiply(magnitude(change) if columns.two_sided else change, omissions.gain[b])
             if peak(larger(multiply_add(lack, bars[b], multiply(error, magnitude(error))), lack)) < -slack[b]:
                 continue
             change, lack = _moments(exact, places, omissions.ends, omissions.fitted, b)
-            store(lanes, 0, multiply(magnitude(change) if columns.two_sided else change, omissions.gain[b]))
-            store(lanes, BUNDLE, multiply(lack, -1.0))
-            for lane in range(BUNDLE):
-                column, spread = bundle * BUNDLE + lane, 0.0
-                if lanes[1, lane] > FLAT:
-                    spread = math.sqrt(lanes[1, lane] / df[b])
-                    ratio[b] = max(ratio[b], lanes[0, lane] / spread)
-                else:
-                    flat[column] = True
-                excess[b] = max(excess[b], (lanes[0, lane] - slope * spread) * scales[column])
+            errors = multiply(magnitude(change) if columns.two_sided else change, omissions.gain[b])
+            left = multiply(lack, -1.0)
+            spreads = root(divide(only_above(left, left, FLAT), df[b]))
+            ratio[b] = max(ratio[b], peak(only_above(divide(errors, spreads), left, FLAT)))
+            beyond = multiply(add(errors, multiply(spreads, -slope)), load_bundle(scales, bundle * BUNDLE))
+            excess[b] = max(excess[b], peak(beyond))
+            varying &= lanes_above(left, FLAT)
             bars[b] = min(ratio[b], slope) ** 2 / df[b]
+        for lane in range(BUNDLE):
+            flat[bundle * BUNDLE + lane] = not varying >> lane & 1
 
 
 @inlined

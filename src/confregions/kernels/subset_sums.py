@@ -68,14 +68,26 @@ def sweep_subset_sums(columns: Columns, weights: Weights, sweep: Sweep) -> None:
         picks = weights.picks(4)
         _sweep_paired(columns, picks, _Workspace.of(picks, np.int16), _Workspace.of(picks, np.int16), sweep)
         return
-    done = 0
+    done, (screened, offsets) = 0, _screened(columns, weights)
     # Bytes halve the traffic, and so the time, but let more through. That pays where little reaches the bar.
-    if not sweep.lists and len(weights) >= 1000 and weights.n <= 64:
+    if not (sweep.lists or len(offsets)) and len(weights) >= 1000 and weights.n <= 64:
         picks = weights.picks(1)
         done = _sweep_bytes(columns, picks, _Workspace.of(picks, np.int8), aligned(32 * TILE, np.int16), sweep)
     if done * TILE < len(sweep.observed):
         picks = weights.picks(2)
-        _sweep_linear(columns, picks, _Workspace.of(picks, np.int16), done, sweep)
+        _sweep_linear(columns, screened, offsets, picks, _Workspace.of(picks, np.int16), done, sweep)
+
+
+def _screened(columns: Columns, weights: Weights) -> tuple[Floats, Floats]:
+    """The columns. If they are near-identical: less a typical one, and for each resample the most that this adds."""
+    bundles = columns.first
+    centre = bundles[0].mean(axis=1, keepdims=True)
+    size = np.abs(centre).sum()
+    # A look at the last bundle settles nearly all other data.
+    if not all(np.abs(own - centre).sum(axis=-2).max() < 0.01 * size for own in (bundles[-1], bundles)):
+        return bundles, np.empty(0)
+    sums, roundoff = weights.times(centre)[:, 0], (weights.n + 8) * 2.0**-51 * size  # Higham's bound, on both sums
+    return bundles - centre, (np.abs(sums) if columns.two_sided else sums) + roundoff
 
 
 @called
@@ -179,21 +191,24 @@ def _passing(
 
 @called
 def _screen(
-    workspace: _Workspace, rows: Array, groups: int, rounding: _Rounding, tile: int, two_sided: bool, sweep: Sweep
+    workspace: _Workspace,
+    rows: Array,
+    groups: int,
+    rounding: _Rounding,
+    offsets: Floats,
+    tile: int,
+    two_sided: bool,
+    sweep: Sweep,
 ) -> None:
-    """The last stage of a linear score."""
-    (_, table, carried), (scale, shift, error, largest), observed, reach = (
-        workspace,
-        rounding,
-        sweep.observed,
-        sweep.reach,
-    )
+    """The last stage of a linear score. With `offsets`, the tile holds only what `_screened` leaves."""
+    (_, table, carried), (scale, shift, error, largest) = workspace, rounding
+    observed, reach, is_whole = sweep.observed, sweep.reach, len(offsets) == 0
     lowest, highest = observed[tile * TILE], observed[min(len(observed), (tile + 1) * TILE) - 1]
     cuts, found, most = np.empty(len(reach), table.dtype), np.empty(len(reach), np.uint32), np.iinfo(table.dtype).max
     # Counts tie with the largest sum again and again. Levels allow 1e-12 for ties, so a shortfall of 1e-13 hides none.
-    ceiling = largest * (1 - 1e-13) if lowest > -math.inf else math.inf
+    ceiling = largest * (1 - 1e-13) if is_whole and lowest > -math.inf else math.inf
     for b in range(len(cuts)):
-        cut = (reach[b] if reach[b] > lowest else lowest) * scale - (error + 1)
+        cut = ((reach[b] if reach[b] > lowest else lowest) - (0.0 if is_whole else offsets[b])) * scale - (error + 1)
         cut = cut if cut > -most - 1 else -most - 1
         cuts[b] = np.int32(np.ceil(cut if (cut < most) & (reach[b] < ceiling) else most))
     hits, n_hits, carries = sweep.room.hits, sweep.room.n_hits, len(carried) > 0
@@ -206,19 +221,27 @@ def _screen(
         count = _passing(table, rows, groups, shift, carried, True, two_sided, cuts, found)
     for b in found[:count]:
         sums = _sums(table, rows, b, groups, shift, carried, carries)
-        bar, only_top = max(reach[b], lowest) * scale, reach[b] >= highest
-        let_through(hits, n_hits, b, linear_mask(sums, two_sided, bar, error, only_top))
+        bar = (max(reach[b], lowest) - (0.0 if is_whole else offsets[b])) * scale
+        let_through(hits, n_hits, b, linear_mask(sums, two_sided, bar, error, is_whole and reach[b] >= highest))
 
 
 @compiled
-def _sweep_linear(columns: Columns, picks: Picks, workspace: _Workspace, first_tile: int, sweep: Sweep) -> None:
+def _sweep_linear(
+    columns: Columns,
+    screened: Floats,
+    offsets: Floats,
+    picks: Picks,
+    workspace: _Workspace,
+    first_tile: int,
+    sweep: Sweep,
+) -> None:
     in_vain = 0  # tiles in a row of which nearly all came through
     for tile in range(first_tile, -(-len(sweep.observed) // TILE)):
         if in_vain >= 2 and tile % 16:
             let_all_through(sweep.room)
         else:
-            rounding, groups = _prepare(columns.first, tile, picks, workspace)
-            _screen(workspace, picks.rows[-1], groups, rounding, tile, columns.two_sided, sweep)
+            rounding, groups = _prepare(screened, tile, picks, workspace)
+            _screen(workspace, picks.rows[-1], groups, rounding, offsets, tile, columns.two_sided, sweep)
             in_vain = in_vain + 1 if sweep.room.n_hits.sum() > 7 * len(sweep.reach) else 0
         refine(columns, tile, sweep)
 
@@ -242,7 +265,7 @@ def _sweep_bytes(columns: Columns, picks: Picks, workspace: _Workspace, halves: 
                 for low in range(1 << half):
                     store(table, (first + low) * TILE, high_bytes(add(upper, load_tile(lows, low * TILE))))
         rounding = _Rounding(scale / 256, 0, error / 256 + groups / 2, largest)
-        _screen(workspace, picks.rows[0], groups, rounding, tile, columns.two_sided, sweep)
+        _screen(workspace, picks.rows[0], groups, rounding, sweep.reach[:0], tile, columns.two_sided, sweep)
         n_hits += sweep.room.n_hits.sum() if tile else 0  # the first tile may have no bar yet
         if n_hits > (2 + tile / 2) * len(sweep.reach):
             sweep.room.n_hits[:] = 0

@@ -38,7 +38,9 @@ def cover(columns: Columns, observed: Floats, weights: Weights, known: Cover | N
     if known is not None and len(observed):
         resamples, starts, ends = known.around(observed[0])
         start[resamples], reach[resamples] = starts, ends
-    closed, n_closed = np.empty((4 * (count + len(observed)) + 2**15, 3)), np.zeros(1, np.intp)
+    # A first sweep gives up early. The next has only distinct resamples, of which some still tie with every column.
+    room = 4 * (count + len(observed)) + (2**15 if weights.repeats is None else 2**20)
+    closed, n_closed = np.empty((room, 3)), np.zeros(1, np.intp)
     _sweep(
         columns,
         weights,

@@ -72,7 +72,7 @@ class Weights:
         products = self.times(np.kron(np.eye(self.n // fingerprints.shape[1]), fingerprints.T))  # for each direction
         products = products.round(13) + 0.0
         if len(np.unique(products[:, 0])) == len(self):  # much quicker than comparing rows
-            return self
+            return Weights(self.stored, self.n, np.ones(len(self), np.intp))
         _, rows, repeats = np.unique(products, axis=0, return_index=True, return_counts=True)
         return Weights(self.stored[rows], self.n, repeats)
 
