@@ -17,6 +17,7 @@ from numba.core import cgutils
 from ..arrays import Array
 
 BUNDLE = 16  # columns that are evaluated together in float64
+QUARTER = BUNDLE // 4
 TILE = 8 * BUNDLE  # columns that are screened together; one byte says which of its bundles to evaluate
 
 Vector = Any
@@ -102,6 +103,7 @@ def _elementwise(emit: Operation) -> Operation:
 
 load_tile = _loader(TILE)
 load_bundle = _loader(BUNDLE)
+load_quarter = _loader(QUARTER)
 add = _elementwise(lambda builder, is_float, a, b: builder.fadd(a, b) if is_float else builder.add(a, b))
 multiply = _elementwise(lambda builder, is_float, a, b: builder.fmul(a, b) if is_float else builder.mul(a, b))
 divide = _elementwise(lambda builder, is_float, a, b: builder.fdiv(a, b))
@@ -259,7 +261,7 @@ def lanes_above(_: Any, lanes: Any, cut: Any) -> Any:
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         above = builder.fcmp_ordered(">", args[0], _spread(context, builder, args[1], cut, lanes))
-        return builder.zext(builder.bitcast(above, ir.IntType(BUNDLE)), ir.IntType(64))
+        return builder.zext(builder.bitcast(above, ir.IntType(lanes.count)), ir.IntType(64))
 
     return types.int64(lanes, cut), build
 

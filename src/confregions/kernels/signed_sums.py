@@ -7,7 +7,21 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from .compilation import called, inlined
-from .lanes import BUNDLE, Vector, add, aligned, lanes_above, load_bundle, magnitude, multiply, multiply_add, store
+from .lanes import (
+    BUNDLE,
+    QUARTER,
+    Operation,
+    Vector,
+    add,
+    aligned,
+    lanes_above,
+    load_bundle,
+    load_quarter,
+    magnitude,
+    multiply,
+    multiply_add,
+    store,
+)
 
 CHUNK = 1024  # resamples whose sums stay in the second cache
 _STAGE = 8  # octets of signs whose tables, 32 kB, stay in the first
@@ -29,20 +43,43 @@ def signed_sums(bundle: Floats, signs: Array, resamples: Array, bars: Floats, ta
         for at in range(len(resamples)):
             store(sums, at * BUNDLE, _signed_sum(bundle, signs, resamples[at]))
         return len(resamples)
-    zero, kept = multiply(load_bundle(bundle, 0), 0.0), 0
+    if not _is_narrow(bundle):
+        return _by_tables(load_bundle, bundle, signs, resamples, bars, table, sums)
+    kept = _by_tables(load_quarter, bundle, signs, resamples, bars, table, sums)
+    for at in range(kept):
+        for lane in range(QUARTER, BUNDLE):
+            sums[at * BUNDLE + lane] = sums[at * BUNDLE + QUARTER - 1]
+    return kept
+
+
+@inlined
+def _is_narrow(bundle: Floats) -> bool:
+    """Whether all past its first quarter is filling, which is much of the work if the columns are few."""
+    for i in range(len(bundle)):
+        for lane in range(QUARTER, BUNDLE):
+            if bundle[i, lane] != bundle[i, QUARTER - 1]:
+                return False
+    return True
+
+
+@inlined
+def _by_tables(
+    load: Operation, bundle: Floats, signs: Array, resamples: Array, bars: Floats, table: Floats, sums: Floats
+) -> int:
+    zero, kept = multiply(load(bundle, 0), 0.0), 0
     for start in range(0, signs.shape[1], _STAGE):
         octets = min(_STAGE, signs.shape[1] - start)
         for nibble in range(2 * octets):
             _tabulate(bundle, 8 * start + 4 * nibble, table, 16 * nibble * BUNDLE)
         drops, kept = len(bars) > 0 and start + octets == signs.shape[1], 0
         for at in range(len(resamples)):
-            b, total = resamples[at], load_bundle(sums, at * BUNDLE) if start else zero
+            b, total = resamples[at], load(sums, at * BUNDLE) if start else zero
             for place in range(_STAGE):  # a fixed count, so that it is unrolled
                 if place == octets:
                     break
                 octet = np.intp(signs[b, np.uintp(start + place)])
-                total = add(total, load_bundle(table, (32 * place + (octet >> 4)) * BUNDLE))
-                total = add(total, load_bundle(table, (32 * place + 16 + (octet & 15)) * BUNDLE))
+                total = add(total, load(table, (32 * place + (octet >> 4)) * BUNDLE))
+                total = add(total, load(table, (32 * place + 16 + (octet & 15)) * BUNDLE))
             if not drops:
                 store(sums, at * BUNDLE, total)
             elif lanes_above(magnitude(total), bars[b]):

@@ -49,10 +49,8 @@ class Permutations(ResamplingScheme):
         return Relabelling(self.in_group, self.strata)
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
-        chosen = np.empty((count, self.n), np.bool_)
-        for rows in self.strata:
-            chosen[:, rows] = rng.permuted(np.tile(self.in_group[rows], (count, 1)), axis=1)
-        return as_signs(chosen)
+        parts = [rng.permuted(np.tile(self.in_group[rows], (count, 1)), axis=1) for rows in self.strata]
+        return as_signs(np.hstack(parts).take(np.argsort(np.concatenate(self.strata), kind="stable"), axis=1))
 
     def members(self, ranks: Ints) -> Array:
         chosen = np.empty((len(ranks), self.n), np.bool_)

@@ -21,7 +21,7 @@ _blas_owner = threading.Lock()
 
 # Once it has freed so large an array, glibc keeps the memory of smaller ones. Else every block would give its pages
 # back and fault them in again, for a fifth of the time. The array's own pages are never touched.
-np.empty(2**24, np.uint8)
+np.empty(31 * 2**20, np.uint8)
 
 
 def count_workers(workers: int | None) -> int:
