@@ -22,6 +22,7 @@ from .lanes import (
     multiply_add,
     store,
 )
+from .prefetch import prefetch
 
 CHUNK = 1024  # resamples whose sums stay in the second cache
 _STAGE = 8  # octets of signs whose tables, 32 kB, stay in the first
@@ -74,6 +75,8 @@ def _by_tables(
         drops, kept = len(bars) > 0 and start + octets == signs.shape[1], 0
         for at in range(len(resamples)):
             b, total = resamples[at], load(sums, at * BUNDLE) if start else zero
+            if start + 128 < signs.shape[1]:  # long rows are too many for the processor to follow
+                prefetch(signs, np.uintp(np.intp(b) * signs.shape[1] + start + 64))
             for place in range(_STAGE):  # a fixed count, so that it is unrolled
                 if place == octets:
                     break
