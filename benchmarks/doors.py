@@ -75,6 +75,7 @@ def kinds():
         "Low counts, tested against 0": RNG.poisson(0.3, y.shape).astype(float),
         "27 rows of zeros": y * (np.arange(30) < 3)[:, None],
         "Near-identical columns": y[:, :1] + 1e-7 * y,
+        "Identical columns": np.tile(y[:, :1], 20_000),
         "Smooth": ndimage.gaussian_filter1d(y, 200),
         "One sample × 100": y * np.where(np.arange(30) == 3, 100, 1)[:, None],
         "Tall: 3,000 × 200": y.reshape(3000, 200),
