@@ -1,6 +1,6 @@
 """The questions put to a block of columns, and the choice of the screen that answers them.
 
-Two take `known`, the answer for earlier blocks, if there is one. It only saves work: merged with `known`, the
+Two take `known`, the answer for other blocks, if there is one. It only saves work: merged with `known`, the
 result is the same.
 """
 
@@ -39,8 +39,8 @@ def cover(columns: Columns, observed: Floats, weights: Weights, known: Cover | N
         resamples, starts, ends = known.around(observed[0])
         start[resamples], reach[resamples] = starts, ends
     # A first sweep gives up early. The next has only distinct resamples, of which some still tie with every column.
-    room = 4 * (count + len(observed)) + (2**15 if weights.repeats is None else 2**20)
-    closed, n_closed = np.empty((room, 3)), np.zeros(1, np.intp)
+    capacity = 4 * (count + len(observed)) + (2**15 if weights.repeats is None else 2**20)
+    closed, n_closed = np.empty((capacity, 3)), np.zeros(1, np.intp)
     _sweep(
         columns,
         weights,
@@ -55,13 +55,13 @@ def exceedances(columns: Columns, n_columns: int, cut: Cut, weights: Weights) ->
     """Rows of (resample, column, score) for the scores beyond the cut. A resample's are in the order of the columns."""
     count, columns = len(weights), columns._replace(two_sided=cut.both_signs)
     levels, reach = np.full(n_columns, cut.score), np.full(count, -np.inf)
-    room = int(2 * cut.share * count * n_columns) + 4 * len(levels)
+    capacity = int(2 * cut.share * count * n_columns) + 4 * len(levels)
     while True:
-        rows, n_rows = np.empty((room, 3)), np.zeros(1, np.intp)
+        rows, n_rows = np.empty((capacity, 3)), np.zeros(1, np.intp)
         _sweep(columns, weights, Sweep(levels, reach, reach, rows, n_rows, Room.of(weights), lists=True))
-        if n_rows[0] <= room:
+        if n_rows[0] <= capacity:
             return rows[: n_rows[0]]
-        room = int(n_rows[0])
+        capacity = int(n_rows[0])
 
 
 def _sweep(columns: Columns, weights: Weights, sweep: Sweep) -> None:

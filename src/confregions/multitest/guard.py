@@ -49,7 +49,7 @@ def guard_measures(model: Model) -> list[Measure]:
     wanted = {
         lopsidedness: not model.gaussian,
         side_squares: model.scheme.allows_skew or not model.equal_var,
-        fourth_powers: not model.gaussian and model.rank == 1 and permutes_groups(model),
+        fourth_powers: not model.gaussian and permutes_groups(model),
         welch_sums: permutes and not model.equal_var,
     }
     return [measure for measure, needed in wanted.items() if needed and model.rank == 1]

@@ -30,30 +30,37 @@ def lopsidedness(fit: BlockFit) -> Floats:
 
 def skew_lowered(t: Floats, standard_error: Floats, fit: OLSFit) -> Floats | None:
     """sign(t) log(1 + κ|t|) / κ, a form of Hall's (1992) correction that never turns back. None without skew."""
-    pools = [pool for pool in pools_of(fit, t * standard_error) if pool.columns.any() and _evidence(fit, pool)]
-    if not pools:
+    skewed = [(pool, shares) for pool in pools_of(fit, t * standard_error) if (shares := _evidence(fit, pool))]
+    if not skewed:
         return None
-    smallness = _smallness(standard_error, fit.model.df)
-    small = [np.clip(smallness - _usual_smallness(fit, pool), 0, _SMALL_RANGE) for pool in pools]
-    kappa = np.max([_kappa(t, own, fit, pool) for own, pool in zip(small, pools, strict=True)], axis=0)
+    smallness, kappa, most_small = _smallness(standard_error, fit.model.df), np.zeros(len(t)), np.zeros(len(t))
+    # Permutations already allow for a skew that both groups share.
+    ratios = log_variance_ratios(fit)[0] if fit.model.scheme.allows_skew else None
+    for pool, shares in skewed:
+        small = np.clip(smallness - _usual_smallness(fit, pool), 0, _SMALL_RANGE)
+        unlike = 1.0 if ratios is None else ratios[pool.columns[fit.varies]].mean() ** 2
+        kappa, most_small = (
+            np.maximum(kappa, _kappa(t, small, unlike, fit, pool, shares)),
+            np.maximum(most_small, small),
+        )
     lowered = np.divide(np.log1p(kappa * np.abs(t)), kappa, out=np.abs(t), where=kappa > 0)
     # The logarithm is so flat that it would hide even an effect far beyond all that skew can cause.
-    least = np.where(np.max(small, axis=0) == 0, np.abs(t) / (_LEAST_DIVISOR + kappa), 0.0)
+    least = np.where(most_small == 0, np.abs(t) / (_LEAST_DIVISOR + kappa), 0.0)
     return np.asarray(np.sign(t) * np.maximum(lowered, least))
 
 
 def _evidence(fit: OLSFit, pool: Pool) -> dict[int, float]:
     """For each sign of t that skew inflates, the share of the pool's lopsidedness that is not chance."""
+    if not pool.columns.any():
+        return {}
     z = fit.measured(lopsidedness)[1][pool.columns]  # about standard normal for any symmetric law, heavy tails too
     shares = {sign: 1 - 1 / max(1.0, 2 * _mean_square(-sign * z)) for sign in (-1, 1)}
     return {sign: share for sign, share in shares.items() if share >= _LEAST_EVIDENCE}
 
 
-def _kappa(t: Floats, small: Floats, fit: OLSFit, pool: Pool) -> Floats:
+def _kappa(t: Floats, small: Floats, unlike: float, fit: OLSFit, pool: Pool, shares: dict[int, float]) -> Floats:
     (skewness, z), kappa = fit.measured(lopsidedness), np.zeros(len(t))
-    # Permutations already allow for a skew that both groups share.
-    unlike = log_variance_ratios(fit)[0][pool.columns[fit.varies]].mean() ** 2 if fit.model.scheme.allows_skew else 1.0
-    for sign, share in _evidence(fit, pool).items():
+    for sign, share in shares.items():
         own = np.sign(t) == sign
         size = _GAIN * math.sqrt(_mean_square(-sign * skewness[pool.columns])) * min(1.0, share**3 + unlike)
         against = np.clip(1 - (sign * z[own] + 0.5) / 4, 0, 1)  # less where the column itself leans the way of its t

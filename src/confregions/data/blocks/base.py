@@ -19,7 +19,11 @@ class Blocks(ABC):
     n_columns: int
     workers: int  # threads on this machine
     in_memory = False
-    is_single = False  # one block, in memory
+
+    @property
+    def is_single(self) -> bool:
+        """One block, in memory."""
+        return False
 
     @abstractmethod
     def map(self, work: Callable[..., S], *per_column: Any) -> Iterator[S]:

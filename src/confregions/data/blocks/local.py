@@ -33,7 +33,7 @@ class LocalBlocks(Blocks):
         return wide
 
     @property
-    def is_single(self) -> bool:  # type: ignore[override]
+    def is_single(self) -> bool:
         return self.in_memory and self.n_columns <= self.width
 
     def batch_size(self, n_resamples: int, row_bytes: int) -> int:
