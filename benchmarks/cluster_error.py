@@ -10,7 +10,7 @@ import sys
 import nibabel
 import numpy as np
 import pandas as pd
-from populations import FOLDER, brain_images, table
+from populations import FOLDER, brain_images, erp, table
 from scipy import special
 from timing import print_table
 
@@ -85,13 +85,7 @@ def real_sets():
     maps[:, mask] = brain_images()
     yield "fMRI contrasts", maps, None, mask, None
     yield "The same, on a covariate", maps, cr.LinearModel("X_RVLPFC", scores, "X_RVLPFC"), mask, scores["X_RVLPFC"]
-    yield (
-        "ERP curves",
-        (table("erp/visibility_166ms.csv") - table("erp/visibility_16ms.csv")).to_numpy(),
-        None,
-        None,
-        None,
-    )
+    yield "ERP curves", erp().to_numpy(), None, None, None
 
 
 def real():

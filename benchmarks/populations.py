@@ -29,39 +29,44 @@ def brain_images():
     return np.array([nibabel.load(path).get_fdata()[mask] for path in sorted(FOLDER.glob("emotion-fmri/sub-*"))])
 
 
-def single_cells():
+def sparse_counts():
     """Simulated: log(1 + count / depth) for 3,000 cells, about 85% zeros."""
     rng = np.random.default_rng(1)
     depth = rng.lognormal(0, 0.4, (3000, 1))
     return np.log1p(rng.poisson(depth * rng.lognormal(-2.5, 1.8, K) * rng.gamma(2, 0.5, (3000, K))) / depth)
 
 
+def erp():
+    return table("erp/visibility_166ms.csv") - table("erp/visibility_16ms.csv")
+
+
+# A few dozen rows are no population: drawn from 30 rows of symmetric t₃ noise, even the exact band covers in 44%.
 ROWS = {
     "Brain volumes": lambda: table("populations/brain_volumes.csv.gz"),
     "Cortical thickness": lambda: table("populations/brain_thickness.csv.gz"),
-    "EEG trials": lambda: table("populations/eeg_trials.csv.gz"),
-    "fMRI": lambda: brain_images()[:, ::60],
-    "Microarrays": lambda: table("golub/expression.csv").T.iloc[:, ::3],
-    "ERP": lambda: table("erp/visibility_166ms.csv") - table("erp/visibility_16ms.csv"),
-    "Precipitation": lambda: table("curves/canadian_precipitation.csv"),
-    "Temperature": lambda: table("curves/canadian_temperature.csv"),
-    "Single cells": single_cells,
+    "Blood cells": lambda: np.load(FOLDER / "pbmc/cells.npz")["expression"],
+    "Sparse counts": sparse_counts,
 }
+_SHAPES = np.resize([0.1, 0.2, 0.1, 0.3, 0.5, 0.8, 1.2, 2.5], K)
 _UNEVEN = np.random.default_rng(2).lognormal(0, 0.7, K)
 _BOTH_WAYS = np.resize([1, -1], K) * _UNEVEN
+_SPREADS = np.random.default_rng(3).lognormal(0, 1, K)
 _TAPS = np.exp(-((np.arange(-60, 61) / 20) ** 2))
 LAWS = {
+    "Gaussian": lambda rng, n: rng.standard_normal((n, K)),
+    "Gaussian, smooth": lambda rng, n: ndimage.convolve1d(rng.standard_normal((n, K)), _TAPS, mode="wrap"),
+    "Gaussian, spreads exp(z)": lambda rng, n: rng.standard_normal((n, K)) * _SPREADS,
+    "Gaussian, 12 orders of units": lambda rng, n: rng.standard_normal((n, K)) * np.logspace(-6, 6, K),
+    "Student's t₃": lambda rng, n: rng.standard_t(3, (n, K)),
     "Exponential": lambda rng, n: rng.standard_exponential((n, K)) - 1,
-    "Exponential, both ways": lambda rng, n: (rng.standard_exponential((n, K)) - 1) * _BOTH_WAYS,
     "Lognormal": lambda rng, n: rng.lognormal(0, 0.5, (n, K)) - np.exp(1 / 8),
     "Wide lognormal, both ways": lambda rng, n: (rng.lognormal(0, 1, (n, K)) - np.exp(0.5)) * _BOTH_WAYS,
     "Zero-inflated": lambda rng, n: (rng.random((n, K)) < 0.3) * rng.standard_exponential((n, K)) - 0.3,
+    "Mixed skews and units": lambda rng, n: (
+        (rng.lognormal(0, _SHAPES, (n, K)) - np.exp(_SHAPES**2 / 2)) * np.logspace(-6, 6, K)
+    ),
     "Exponential, K = 5": lambda rng, n: rng.standard_exponential((n, 5)) - 1,
     "Wide lognormal, K = 1": lambda rng, n: rng.lognormal(0, 1, (n, 1)) - np.exp(0.5),
-    "Gaussian": lambda rng, n: rng.standard_normal((n, K)),
-    "Gaussian, smooth": lambda rng, n: ndimage.convolve1d(rng.standard_normal((n, K)), _TAPS, mode="wrap"),
-    "Gaussian, 12 orders of units": lambda rng, n: rng.standard_normal((n, K)) * np.logspace(-6, 6, K),
-    "Gaussian, K = 5": lambda rng, n: rng.standard_normal((n, 5)),
 }
 
 
@@ -81,9 +86,9 @@ def one_sample(n, rng):
     return None, np.ones(n), np.ones(n)
 
 
-def groups(small, large, spread, rng, strata=False, covariate=False):
+def groups(small, large, spread, rng, covariate=False):
     first = np.arange(small + large) < small
-    design = cr.TwoSample(first, strata=np.arange(len(first)) % 3 if strata else None)
+    design = cr.TwoSample(first)
     if covariate:
         design = cr.LinearModel("g + age", {"g": first * 1.0, "age": rng.normal(first / 2)}, "g")
     return design, first * 1.0, np.where(first[:, None], spread, 1.0)

@@ -23,6 +23,12 @@ def real_data():
     return folder
 
 
+@pytest.fixture
+def no_guard(monkeypatch):
+    """The moderated results without the guard's help."""
+    monkeypatch.setattr("confregions.statistics.guard.check", lambda fit: None)
+
+
 @pytest.fixture(autouse=True)
 def _close_figures():
     yield

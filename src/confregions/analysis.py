@@ -12,14 +12,13 @@ from .band.contrasts import JointPlan
 from .band.inversion import require_reachable
 from .band.plan import BandPlan
 from .band.result import ConfidenceBand
-from .band.ties import Ties
 from .data.layouts import Layout
 from .designs.model import Design
 from .designs.one_sample import model_of
 from .engine.ols import NanPolicy, fit_model
 from .engine.run import run
+from .multitest.comparisons import classical_measures
 from .multitest.compute import planner_of, run_tests
-from .multitest.guard import guard_measures
 from .multitest.options import TestOptions
 from .multitest.result import MultipleTests
 from .plots.plot_data import PlotData
@@ -121,7 +120,7 @@ def analyze(
     dataset = dataset_of(data, workers, mask, mesh, nan_policy)
     model = model_of(design, dataset)
     side, test_alpha = Side(alternative, model.rank), band_alpha if alpha is None else probability(alpha, "alpha")
-    options = TestOptions(dataset.space.flat(null, "null"), test_alpha, side, n_resamples, seed)
+    options = TestOptions(dataset.space.flat(null, "null"), test_alpha, side, n_resamples, seed, moderate)
     if model.contrasts:  # an F test and the bands of its contrasts have no pass in common
         planner = planner_of(method, model, options)
         joint = JointPlan(dataset, model, band_alpha, Side(alternative), n_resamples, seed)
@@ -130,8 +129,8 @@ def analyze(
     require_reachable(model.for_band, resamples, band_alpha)
     planner = planner_of(method, model, options)
 
-    measures = [*Ties.measures(model.for_band, dataset.space.size), *guard_measures(model)]
-    fit = fit_model(dataset, model, nan_policy, measures)
-    band, tests = BandPlan(fit, resamples, side, moderate), planner(fit)
+    fit = fit_model(dataset, model, nan_policy, classical_measures(model))
+    band = BandPlan(fit, side, n_resamples, seed, moderate)
+    tests = planner(fit)
     resampled = run(dataset, fit.model, [*band.jobs, *tests.jobs])
     return Analysis(band.band(resampled, band_alpha), MultipleTests.of(options, fit, tests.outcome(resampled)))

@@ -44,11 +44,23 @@ FREEDMAN = Citation(
     "Freedman, D. and Lane, D. (1983). A nonstochastic interpretation of reported significance levels. Journal of "
     "Business and Economic Statistics 1, 292–298.",
 )
+GLEJSER = Citation(
+    "Glejser",
+    1969,
+    "Glejser, H. (1969). A new test for heteroskedasticity. Journal of the American Statistical Association 64, "
+    "316–323.",
+)
 HOLM = Citation(
     "Holm",
     1979,
     "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of "
     "Statistics 6, 65–70.",
+)
+HOSKING = Citation(
+    "Hosking",
+    1990,
+    "Hosking, J. R. M. (1990). L-moments: analysis and estimation of distributions using linear combinations of "
+    "order statistics. Journal of the Royal Statistical Society B 52, 105–124.",
 )
 LANGSRUD = Citation("Langsrud", 2005, "Langsrud, Ø. (2005). Rotation tests. Statistics and Computing 15, 53–60.")
 SMITH = Citation(
@@ -56,6 +68,12 @@ SMITH = Citation(
     2009,
     "Smith, S. M. and Nichols, T. E. (2009). Threshold-free cluster enhancement: addressing problems of smoothing, "
     "threshold dependence and localisation in cluster inference. NeuroImage 44, 83–98.",
+)
+TUSHER = Citation(
+    "Tusher, Tibshirani and Chu",
+    2001,
+    "Tusher, V. G., Tibshirani, R. and Chu, G. (2001). Significance analysis of microarrays applied to the ionizing "
+    "radiation response. Proceedings of the National Academy of Sciences 98, 5116–5121.",
 )
 WESTFALL = Citation(
     "Westfall and Young", 1993, "Westfall, P. H. and Young, S. S. (1993). Resampling-Based Multiple Testing. Wiley."

@@ -142,7 +142,7 @@ def test_linear_model_equals_statsmodels(asked, weights):
 def test_rotations_equal_the_reference():
     y = Y[:, :1] + 0.2 * Y  # correlated, so that the cap doesn't bind
     design = cr.LinearModel("group + age", TABLE, "group", equal_var=True, gaussian=True)
-    options = {"n_resamples": 999, "rng": 0}
+    options = {"n_resamples": 999, "rng": 0, "moderate": False}
     band, tests = cr.confidence_band(y, design, **options), cr.multiple_test(y, design, **options)
     v, nuisance = reference.drawn(band), X[:, [0, 2]]
     np.testing.assert_allclose(v @ nuisance, 0, atol=1e-10)
@@ -153,17 +153,12 @@ def test_rotations_equal_the_reference():
     )
 
 
-def test_a_tiny_group_of_unequal_spread_lowers_t_to_its_welch_tail():
-    small = np.arange(18) < 4
-    y = Y[:, :19] * np.where(small, 5, 1)[:, None]  # too few columns to show the usual spreads
-    tests = cr.multiple_test(y, cr.TwoSample(small, gaussian=True), n_resamples=999, rng=0)
-    pooled, welch = (stats.ttest_ind(y[small], y[~small], equal_var=equal) for equal in (True, False))
-    df = np.minimum(welch.df, (1 / 4 + 1 / 14) ** 2 / (1 / (16 * 3) + 1 / (196 * 13)))
-    t = np.minimum(np.abs(pooled.statistic), stats.t.isf(stats.t.sf(np.abs(welch.statistic), df), 16))
-    np.testing.assert_allclose([tests.statistic, np.abs(tests.statistic_guarded)], [pooled.statistic, t])
-    rotated = np.abs(reference.drawn(tests) @ reference.unit(y - y.mean(0)))
-    guarded = reference.adjusted_pvalues(t / np.sqrt(16 + t**2), rotated, True)
-    np.testing.assert_array_equal(tests.pvalue, np.maximum(guarded, tests.pvalue_classical))
+def test_a_tiny_group_of_unequal_spread_keeps_the_level_under_rotations():
+    small, rng = np.arange(18) < 4, np.random.default_rng(0)
+    samples = (rng.standard_normal((18, 19)) * np.where(small, 5, 1)[:, None] for _ in range(100))
+    results = [cr.multiple_test(y, cr.TwoSample(small, gaussian=True), n_resamples=199, rng=rng) for y in samples]
+    reference.assert_covers([not tests.rejected.any() for tests in results], 0.95)
+    assert np.mean([tests.n_rejected_classical > 0 for tests in results]) > 0.5
 
 
 def test_redundant_nuisance_terms_and_large_offsets_do_no_harm():
@@ -226,6 +221,6 @@ def test_stratified_tests_permute_a_robust_score():
         return np.abs((labels - share) @ centred) / np.sqrt(weights @ centred**2)
 
     resampled = np.array([score(labels) for labels in reference.all_groupings(group, strata)])
-    tests = cr.multiple_test(y, cr.TwoSample(group, strata=strata))
+    tests = cr.multiple_test(y, cr.TwoSample(group, strata=strata), moderate=False)
     np.testing.assert_array_equal(tests.pvalue_classical, reference.adjusted_pvalues(score(group), resampled, True))
     assert "score statistic" in tests.methods

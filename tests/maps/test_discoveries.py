@@ -36,7 +36,7 @@ def test_enumerated_bounds_equal_brute_force(template, alternative, kind, level_
     pvalues = student_pvalues(flipped_t(y, all_signs(7)), 6, alternative)
     thresholds = discovery_thresholds(pvalues, SHAPES[template](np.arange(1.0, (k_max or 70) + 1)), level, True)
     assert_same_bounds(bounds.classical, pvalues[0], thresholds, seed)
-    assert (bounds.ranks >= bounds.classical.ranks).all() or bounds.guarding.n_tied
+    assert (bounds.ranks >= bounds.classical.ranks).all() or bounds.safeguards.is_moderated
 
 
 @pytest.mark.parametrize(("kind", "k_max"), [("gaussian", 100), ("smooth", 20)])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from reference import all_signs, assert_covers, error_matrix
-from scipy import ndimage, stats
+from scipy import ndimage
 
 import confregions as cr
 from confregions.data.dataset import Dataset
@@ -16,7 +16,6 @@ from confregions.sides import Side
 from confregions.statistics.student import StudentT
 from confregions.statistics.t_scale import TScale
 from confregions.statistics.welch import WelchT
-from confregions.statistics.wild import WildT
 
 SMALL, X = np.arange(24) < 7, np.linspace(-1.7, 1.7, 24)
 
@@ -96,7 +95,7 @@ def test_every_screen_lists_the_plain_exceedances(both_signs, gaussian):
     weights, keep = Resamples.of(model.scheme, 200, 0).take(0, 200), np.flatnonzero(np.arange(200) % 7)
     statistics = [StudentT(side, zero)]
     if not gaussian:
-        statistics += [WelchT(side, zero, model.scheme.relabelling()), WildT(side, model, False, zero)]
+        statistics += [WelchT(side, zero, model.scheme.relabelling())]
     for statistic in statistics:
         state = statistic.prepare(fit_block(model, y))
         scores = statistic.values(state, weights.matrix)[:, keep]
@@ -105,13 +104,26 @@ def test_every_screen_lists_the_plain_exceedances(both_signs, gaussian):
         np.testing.assert_allclose(rows[np.argsort(rows[:, 0], kind="stable")], rows_beyond(scores, cut), rtol=1e-12)
 
 
-def test_the_guards_scores_map_to_welchs_t():
-    y, signs = curves(0)[:, :5] * np.where(SMALL, 3, 1)[:, None], np.random.default_rng(0).choice([-1, 1], (1, 24))
-    model = model_of(cr.TwoSample(SMALL), Dataset.of(y, 1))
-    fit, statistic = fit_block(model, y), WildT(Side("greater"), model, False, np.asarray(0.0))
-    flipped = signs.T * fit.residuals / np.sqrt(1 - model.leverage)[:, None]
-    t = TScale(statistic, model).t(statistic.values(statistic.prepare(fit), signs))
-    np.testing.assert_allclose(t[0], stats.ttest_ind(flipped[SMALL], flipped[~SMALL], equal_var=False).statistic)
+@pytest.mark.parametrize("method", ["tfce", "mass", "bounds"])
+@pytest.mark.parametrize("sign", [1, -1], ids=["along", "against"])
+def test_effects_of_either_sign_are_found_in_skewed_data(method, sign):
+    signal = sign * 2.5 * (np.arange(200) < 50)
+    classical, guarded = counts(FAULTS["lognormal"][0](curves(0)) + signal, None, method)
+    assert guarded >= 0.6 * min(classical, 50) > 20
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_without_moderation_maps_are_the_classical_ones(fault):
+    distort, design = FAULTS[fault]
+    y, options = distort(curves(1)), {"n_resamples": 99, "rng": 0}
+    default, plain = (cr.cluster_test(y, design, moderate=moderate, **options) for moderate in (True, False))
+    np.testing.assert_array_equal([plain.pvalue, plain.pvalue_classical], [default.pvalue_classical] * 2)
+    np.testing.assert_array_equal(plain.statistic_guarded, plain.statistic)
+    assert (default.pvalue > plain.pvalue).any()
+    default, plain = (cr.discovery_bounds(y, design, moderate=moderate, **options) for moderate in (True, False))
+    assert plain.to_frame().equals(default.classical.to_frame())
+    assert plain.methods == default.classical.methods
+    assert "guard" in default.methods
 
 
 def test_within_strata_t_is_infinite_only_without_residuals():

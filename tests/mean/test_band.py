@@ -35,7 +35,8 @@ def test_critical_value_equals_the_reference(kind, n, alternative, seed):
 def test_thousands_of_near_identical_columns_equal_the_reference():
     rng = np.random.default_rng(0)
     y = rng.standard_normal((30, 1)) + 1e-6 * rng.standard_normal((30, 3000)) + 0.4
-    band, tests = cr.confidence_band(y, n_resamples=999, rng=1), cr.multiple_test(y, n_resamples=199, rng=1)
+    band = cr.confidence_band(y, n_resamples=999, rng=1, moderate=False)
+    tests = cr.multiple_test(y, n_resamples=199, rng=1)
     expected = reference.one_sample_critical_value(y, reference.drawn(band), 0.95, False)
     assert band.critical_value == pytest.approx(expected, rel=1e-9)
     np.testing.assert_array_equal(
@@ -45,7 +46,7 @@ def test_thousands_of_near_identical_columns_equal_the_reference():
 
 def test_rank_is_computed_from_the_decimal_as_typed():
     y = reference.error_matrix("gaussian", 20, 200)
-    band = cr.confidence_band(y, confidence_level=0.9, n_resamples=999, rng=0)
+    band = cr.confidence_band(y, confidence_level=0.9, n_resamples=999, rng=0, moderate=False)
     assert band.info.resamples.allowed(1 - Fraction("0.9")) == 99  # 98 in floats
     assert band.critical_value == pytest.approx(
         reference.one_sample_critical_value(y, reference.drawn(band), 0.9, False)
@@ -129,8 +130,10 @@ def test_gaussian_cap_level_is_the_largest_that_the_integral_allows(count, m):
 
 
 def test_triplicates_get_a_band_no_wider_than_the_capped_bonferroni():
-    band = cr.confidence_band(reference.error_matrix("gaussian", 3, 500), cr.OneSample(gaussian=True), rng=0)
-    assert band.critical_value == pytest.approx(stats.t.isf(0.0491 / 1000, 2))
+    y, design = reference.error_matrix("gaussian", 3, 500), cr.OneSample(gaussian=True)
+    classical, moderated = (cr.confidence_band(y, design, rng=0, moderate=moderate) for moderate in (False, True))
+    assert classical.critical_value == pytest.approx(stats.t.isf(0.0491 / 1000, 2))
+    assert moderated.critical_value < classical.critical_value / 3
 
 
 @pytest.mark.parametrize(("k", "limit"), [(1, 1.05), (5, 1.07)])

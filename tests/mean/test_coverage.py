@@ -1,7 +1,6 @@
 """Coverage and family-wise error: exactly, over a whole group on fixed errors, and by simulation for rotations."""
 
 import itertools
-from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -119,7 +118,7 @@ def test_linear_model_by_simulation_with_a_covariate_that_goes_with_the_group():
 
 @pytest.mark.parametrize(("k", "levels"), [(2, 2), (6, 2), (40, 3), (200, 3)])
 @pytest.mark.parametrize("two_groups", [False, True])
-def test_setting_tied_columns_aside_keeps_the_level_over_the_whole_group(two_groups, k, levels):
+def test_tied_columns_keep_the_level_over_the_whole_group(two_groups, k, levels, no_guard):
     rng, n = np.random.default_rng(k), 10 if two_groups else 8
     errors = np.hstack([rng.integers(0, levels, (n, k)) - 0.5, rng.standard_normal((n, 3)), np.zeros((n, 2))])
     in_group, truth = np.arange(n) < 5, np.resize([0.0, 1, 0.3], k + 5)
@@ -130,7 +129,6 @@ def test_setting_tied_columns_aside_keeps_the_level_over_the_whole_group(two_gro
     design, misses, false = cr.TwoSample(in_group) if two_groups else None, [], []
     for y in datasets:
         band, tests = cr.analyze(y, design, confidence_level=0.8, null=truth)
-        exact = band.envelope.exact(band.envelope.critical_value(Fraction(1, 5)))  # without the guard's help
-        misses.append((np.abs(band.estimate - truth) > exact + 1e-12).any())
+        misses.append(((truth < band.low - 1e-12) | (truth > band.high + 1e-12)).any())
         false.append(tests.rejected.any())
     assert max(np.mean(misses), np.mean(false)) <= 0.2

@@ -54,7 +54,7 @@ def test_every_row_is_flipped_past_64_samples(n):
     signs = reference.drawn(tests)
     assert np.abs(np.corrcoef(signs.T) - np.eye(n)).max() < 0.2
     assert np.abs(signs.mean(0)).max() < 0.15
-    np.testing.assert_array_equal(tests.pvalue, reference.one_sample_pvalues(y, signs, False))
+    np.testing.assert_array_equal(tests.pvalue_classical, reference.one_sample_pvalues(y, signs, False))
 
 
 @pytest.mark.parametrize("alternative", ["two-sided", "less"])
@@ -122,11 +122,14 @@ def test_narrow_types(y):
 def test_extreme_scales(design):
     scales = np.resize([1e-170, 1, 1e170], 30)
     np.testing.assert_array_equal(
-        cr.multiple_test(NOISE * scales, design).pvalue, cr.multiple_test(NOISE, design).pvalue
+        cr.multiple_test(NOISE * scales, design).pvalue_classical, cr.multiple_test(NOISE, design).pvalue_classical
     )
     scaled, plain = (cr.confidence_band(y, design, moderate=False) for y in (NOISE * scales, NOISE))
     np.testing.assert_allclose(scaled.low / scales, plain.low, rtol=1e-9)
     for scale in (1e-170, 1e170):
+        np.testing.assert_array_equal(
+            cr.multiple_test(NOISE * scale, design).pvalue, cr.multiple_test(NOISE, design).pvalue
+        )
         np.testing.assert_allclose(
             cr.confidence_band(NOISE * scale, design).low / scale, cr.confidence_band(NOISE, design).low
         )

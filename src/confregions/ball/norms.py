@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Bools, Floats
+from ..arrays import Array, Bools, Floats, Ints
 from ..designs.model import Model
 from ..engine.block_fit import fit_block
 from ..engine.ols import OLSFit
@@ -171,7 +171,7 @@ class _CustomNorms(Reducer[Floats]):
 
     norm: Custom | None
 
-    def part(self, columns: slice) -> _CustomNorms:
+    def part(self, columns: slice | Ints) -> _CustomNorms:
         return _CustomNorms(None)  # it may not be fit to travel to a cluster
 
     def reduce(self, statistic: Statistic[Any], state: Floats, weights: Weights, known: Floats | None) -> Floats:

@@ -14,7 +14,6 @@ from .contrasts import JointPlan
 from .inversion import require_reachable
 from .plan import BandPlan
 from .result import ConfidenceBand
-from .ties import Ties
 
 
 def confidence_band(
@@ -45,8 +44,8 @@ def confidence_band(
     alternative : {"two-sided", "greater", "less"}
         "greater" gives lower bounds only, "less" upper bounds only.
     moderate : bool, default True
-        Guard against skew and unequal spread, and keep heavily tied coordinates from the others' critical value.
-        False gives the exact band alone.
+        Moderate t with the variance of the other coordinates, check the design's assumption, and guard with a
+        bootstrap-t if the check fails. False gives the classical result, with none of the three.
     mask : image, path or array_like of bool, optional
         The coordinates to analyse. For images, by default those that are not NaN or zero in any sample.
     mesh : path, mesh or list of them, optional
@@ -81,12 +80,12 @@ def confidence_band(
     """
     alpha, side = 1 - probability(confidence_level, "confidence_level"), Side(alternative)
     dataset = dataset_of(data, workers, mask, mesh, nan_policy)
-    model = model_of(design, dataset).for_band
+    model = model_of(design, dataset)
+    seed = seed_of(rng)
     if model.contrasts:
-        return JointPlan(dataset, model, alpha, side, n_resamples, seed_of(rng)).band(nan_policy, moderate)
-    resamples = Resamples.of(model.scheme.for_side(side), n_resamples, seed_of(rng))
-    require_reachable(model, resamples, alpha)
+        return JointPlan(dataset, model, alpha, side, n_resamples, seed).band(nan_policy, moderate)
+    require_reachable(model.for_band, Resamples.of(model.for_band.scheme.for_side(side), n_resamples, seed), alpha)
 
-    fit = fit_model(dataset, model, nan_policy, Ties.measures(model, dataset.space.size))
-    plan = BandPlan(fit, resamples, side, moderate)
+    fit = fit_model(dataset, model, nan_policy)
+    plan = BandPlan(fit, side, n_resamples, seed, moderate)
     return plan.band(run(dataset, fit.model, plan.jobs), alpha)

@@ -16,7 +16,6 @@ from ..sides import Side
 from .inversion import require_reachable
 from .joint import JointBand
 from .plan import BandPlan
-from .ties import Ties
 
 _BYTES_PER_INTERVAL = 120
 _BEYOND = 10  # resamples beyond a contrast's critical value, at least
@@ -35,27 +34,27 @@ class JointPlan:
             "Name two labels with `contrast`.",
         )
         self.dataset, self.effect, self.alpha, self.side = dataset, model.effect, alpha, side
-        self.models = {name: make().for_band for name, make in model.contrasts.items()}
-        n_resamples = max(
+        self.models = {name: make() for name, make in model.contrasts.items()}
+        self.seed = seed
+        self.n_resamples = max(
             whole_number(n_resamples, "n_resamples"), min(MAX_RESAMPLES, math.ceil(_BEYOND * count / alpha))
         )
-        self.resamples = {
-            name: Resamples.of(own.scheme.for_side(side), n_resamples, seed) for name, own in self.models.items()
-        }
-        for name, own in self.models.items():
-            require_reachable(own, self.resamples[name], alpha, count)
+        for own in self.models.values():
+            resamples = Resamples.of(own.for_band.scheme.for_side(side), self.n_resamples, seed)
+            require_reachable(own.for_band, resamples, alpha, count)
 
     def band(self, nan_policy: NanPolicy, moderate: bool) -> JointBand:
         bands = {}
-        inverted: dict[Units, Any] = {}
+        firsts: dict[Units, tuple[BandPlan, Any]] = {}
         for name, model in self.models.items():
-            fit = fit_model(self.dataset, model, nan_policy, Ties.measures(model, self.dataset.space.size))
-            plan = BandPlan(fit, self.resamples[name], self.side, moderate)
+            fit = fit_model(self.dataset, model, nan_policy)
             # Rotations can't tell one direction from another, so contrasts with the same residuals share their test.
-            shared = plan.exact if model.scheme.is_spherical and not fit.model.skips_rows else None
-            known = {shared: inverted[model.units]} if shared and model.units in inverted else {}
+            shares = model.for_band.scheme.is_spherical and not fit.model.skips_rows
+            first, inverted = firsts.get(model.units, (None, None)) if shares else (None, None)
+            plan = BandPlan(fit, self.side, self.n_resamples, self.seed, moderate, first)
+            known = {plan.exact: inverted} if first and plan.exact else {}
             resampled = run(self.dataset, fit.model, [job for job in plan.jobs if job not in known]) | known
-            if shared:
-                inverted[model.units] = resampled[shared]
+            if shares and plan.exact:
+                firsts.setdefault(model.units, (plan, resampled[plan.exact]))
             bands[name] = plan.band(resampled, self.alpha / len(self.models))
         return JointBand.joining(self.effect, bands, self.alpha)

@@ -36,6 +36,10 @@ class InvertedTest:
     side: Side
     method = "invert the max-t test (Westfall and Young, 1993)"
 
+    def reaches(self, alpha: Fraction) -> bool:
+        """Whether there are enough resamples for this level."""
+        return self.resamples.scheme.least_alpha <= alpha and self.resamples.allowed(alpha) >= 0
+
     def critical_value(self, alpha: Fraction) -> Floats:
         if self.df.ndim:
             top = self.resamples.threshold(self.null_distribution, alpha) * ROUNDING_ALLOWANCE
@@ -53,15 +57,18 @@ class InvertedTest:
         return np.asarray(min(cap, np.sqrt(self.df) * slope * ROUNDING_ALLOWANCE))
 
 
-def inversion_job(fit: OLSFit, resamples: Resamples, side: Side, among: Bools) -> Job:
-    """Its result is the `null_distribution` and `arcs` of an `InvertedTest` of the columns `among`."""
-    if fit.model.skips_cells:  # a constant column has no residual, but with gaps it has its own g
-        return Job(GappyResiduals(side), resamples, _Maxima(among))
-    varies = among & fit.varies
-    if side.is_two and 0 < (count := int(varies.sum())) <= MAX_COLUMNS:
-        reducer = _TangentsAndArcs(varies, fit.model, min(2 * resamples.count, 2**20))
-        return Job(Residuals(side), resamples, reducer, batch_limit=2**18 // count)
-    return Job(Residuals(side), resamples, _Tangents(varies, fit.model, side))
+def inversion_job(fit: OLSFit, resamples: Resamples, side: Side, added: Floats) -> Job:
+    """Its result is the `null_distribution` and `arcs` of an `InvertedTest`."""
+    if fit.model.skips_cells and not fit.model.refits_columns:
+        # A constant column has no residual, but with gaps it has its own g.
+        return Job(GappyResiduals(side, added), resamples, _Maxima(fit.present))
+    statistic = Residuals(side, added)
+    effect = fit.model.basis[0]
+    scale = resamples.scheme.scale
+    if side.is_two and 0 < (count := int(fit.varies.sum())) <= MAX_COLUMNS:
+        reducer = _TangentsAndArcs(fit.varies, effect, scale, min(2 * resamples.count, 2**20))
+        return Job(statistic, resamples, reducer, batch_limit=2**18 // count)
+    return Job(statistic, resamples, _Tangents(fit.varies, effect, scale, side))
 
 
 class _Maxima(Maximum):
@@ -71,18 +78,21 @@ class _Maxima(Maximum):
 
 @dataclass(frozen=True, eq=False)
 class _Tangents(_Maxima):
-    model: Model
+    effect: Floats  # g
+    scale: float
     side: Side
 
     def collect(self, collected: list[Floats], weights: Weights, summary: Floats) -> None:
-        a, w = np.maximum(summary, 0.0) * self.model.scheme.scale, _cosines(self.model, weights)
+        a = np.maximum(summary, 0.0) * self.scale
+        w = weights.dot(self.effect) * self.scale
         collected.append(tangents(a[:, None], np.abs(w) if self.side.is_two else w)[:, 0])
 
 
 @dataclass(frozen=True, eq=False)
 class _TangentsAndArcs(Reducer[Floats]):
     keep: Bools
-    model: Model
+    effect: Floats
+    scale: float
     most: int
     per_column = ("keep",)
 
@@ -93,17 +103,14 @@ class _TangentsAndArcs(Reducer[Floats]):
         return np.hstack([left, right])
 
     def collect(self, collected: list[Any], weights: Weights, summary: Floats) -> None:
-        a, w = summary * self.model.scheme.scale, _cosines(self.model, weights)
+        a = summary * self.scale
+        w = weights.dot(self.effect) * self.scale
         slopes = tangents(np.abs(a), np.abs(w))
         arcs = Arcs.of(a, w, slopes, self.most)
         collected += [slopes.max(axis=1), collected.pop().joined(arcs, self.most) if collected else arcs]
 
     def result(self, collected: list[Any], resamples: Resamples) -> tuple[Floats, Arcs]:
         return np.concatenate(collected[:-1]), collected[-1]
-
-
-def _cosines(model: Model, weights: Weights) -> Floats:
-    return weights.dot(model.basis[0]) * model.scheme.scale
 
 
 def require_reachable(model: Model, resamples: Resamples | None, alpha: Fraction, n_contrasts: int = 1) -> None:

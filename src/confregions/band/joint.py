@@ -14,6 +14,7 @@ from ..arrays import Floats
 from ..errors import InputError, listed
 from ..plots.plot_data import PlotData
 from ..plots.style import plain
+from ..statistics.safeguards import Safeguards
 from ..words import counted
 from . import wording
 from .inversion import require_reachable
@@ -92,7 +93,7 @@ class JointBand(ConfidenceBand):
     def at_level(self, confidence_level: float) -> JointBand:
         alpha = 1 - probability(confidence_level, "confidence_level")
         for band in self.bands.values():
-            require_reachable(band.info.model, band.envelope.of_all.resamples, alpha, len(self.bands))
+            require_reachable(band.info.model, band.envelope.exact.resamples, alpha, len(self.bands))
         bands = {name: band.at_alpha(alpha / len(self.bands)) for name, band in self.bands.items()}
         return self.joining(self.info.model.effect, bands, alpha)
 
@@ -108,6 +109,13 @@ class JointBand(ConfidenceBand):
     @property
     def bonferroni_value(self) -> float:
         return self[0].bonferroni_value
+
+    @property
+    def safeguards(self) -> Safeguards:
+        """Those of the contrast whose check came out worst."""
+        return max(
+            (band.safeguards for band in self.bands.values()), key=lambda own: own.verdict.z if own.verdict else 0
+        )
 
     @property
     def subject(self) -> str:

@@ -15,8 +15,9 @@ from ..citations import ARLOT, WESTFALL, Citation
 from ..errors import InputError
 from ..plots.plot_data import ABOVE, BELOW, PlotData
 from ..results.info import MeanResult, ResultInfo
+from ..statistics.safeguards import Safeguards
 from . import wording
-from .envelope import Envelope
+from .envelope import Envelope, median_ratio
 from .gaussian_cap import bonferroni_t
 from .inversion import require_reachable
 
@@ -31,14 +32,16 @@ class ConfidenceBand(MeanResult):
     Attributes
     ----------
     estimate, low, high : ndarray
-        In the shape of one sample. `low` and `high` are `estimate ∓ critical_value · standard_error`.
+        In the shape of one sample. Unless the guard acts, `low` and `high` are
+        `estimate ∓ critical_value · standard_error`. The guard may widen one side more than the other.
     standard_error : ndarray
-        With the guard.
+        Moderated and guarded: half an interval's width, over `critical_value`.
     critical_value : float or ndarray
-        An array with `nan_policy="omit"` and missing cells.
+        In textbook standard errors, for the median coordinate and before the guard. An array with
+        `nan_policy="omit"` and missing cells.
     confidence_level : float
     widening : float
-        The median factor by which the guard widens the intervals.
+        The median factor by which the guard widens the intervals; 1 if it wasn't needed.
 
     Examples
     --------
@@ -59,39 +62,40 @@ class ConfidenceBand(MeanResult):
     envelope: Envelope
 
     @classmethod
-    def of(cls, info: ResultInfo, estimate: Floats, envelope: Envelope, alpha: Fraction) -> ConfidenceBand:
-        critical = envelope.critical_value(alpha)
-        exact = envelope.exact(critical)
-        half_width = envelope.widened(exact, float(critical.min()), alpha)
-        low = estimate - (np.inf if info.side.name == "less" else half_width)
-        high = estimate + (np.inf if info.side.name == "greater" else half_width)
-
-        if not info.model.skips_cells:
-            critical = critical.min()  # that of tied coordinates goes into their standard errors
-        wider = (half_width > envelope.exact(critical)) & (critical > 0)
-        error = np.divide(half_width, critical, out=envelope.standard_error.copy(), where=wider)
+    def of(cls, info: ResultInfo, envelope: Envelope, alpha: Fraction) -> ConfidenceBand:
+        estimate = envelope.effects.estimate.copy()
+        unguarded, critical = envelope.unguarded(alpha)
+        below, above = envelope.guarded(unguarded, alpha)
+        if info.side.name == "greater":
+            half_width, above = below, np.asarray(np.inf)
+        elif info.side.name == "less":
+            half_width, below = above, np.asarray(np.inf)
+        else:
+            half_width = below / 2 + above / 2
+        error = envelope.standard_error.copy()
+        if envelope.moderation or envelope.of_test or envelope.margins or envelope.rounding.any():
+            np.divide(half_width, critical, out=error, where=(critical > 0) & (critical < np.inf) & ~np.isnan(error))
         shaped = info.shaped
-        value = shaped(critical) if critical.ndim else float(critical)
         return cls(
             info,
             shaped(estimate),
-            shaped(low),
-            shaped(high),
+            shaped(estimate - below),
+            shaped(estimate + above),
             shaped(error),
-            value,
+            shaped(critical) if critical.ndim else float(critical),
             float(1 - alpha),
-            _widening(exact, half_width),
+            median_ratio(half_width, unguarded),
             envelope,
         )
 
     def at_level(self, confidence_level: float) -> ConfidenceBand:
         """The band at another level, from the same resamples."""
         alpha = 1 - probability(confidence_level, "confidence_level")
-        require_reachable(self.info.model, self.envelope.of_all.resamples, alpha)
+        require_reachable(self.info.model, self.envelope.exact.resamples, alpha)
         return self.at_alpha(alpha)
 
     def at_alpha(self, alpha: Fraction) -> ConfidenceBand:
-        return self.of(self.info, self.estimate.ravel(), self.envelope, alpha)
+        return self.of(self.info, self.envelope, alpha)
 
     def contains(self, mu: ArrayLike) -> bool:
         """Whether `mu` is inside at every coordinate that has an interval."""
@@ -115,14 +119,18 @@ class ConfidenceBand(MeanResult):
 
     @property
     def plain_standard_error(self) -> Floats:
-        """The textbook standard error, before the guard."""
+        """The textbook standard error, before moderation and the guard."""
         return self.info.shaped(self.envelope.standard_error.copy())  # type: ignore[no-any-return]
 
     @property
     def bonferroni_value(self) -> float:
         """What Bonferroni's t intervals, which assume Gaussian data, would use in place of `critical_value`."""
         alpha, info = 1 - self.confidence_level, self.info
-        return bonferroni_t(alpha, info.model.df, self.envelope.of_all.n_varying, info.side.is_two)
+        return bonferroni_t(alpha, info.model.df, self.envelope.exact.n_varying, info.side.is_two)
+
+    @property
+    def safeguards(self) -> Safeguards:
+        return self.envelope.safeguards
 
     @property
     def subject(self) -> str:
@@ -140,8 +148,8 @@ class ConfidenceBand(MeanResult):
     @property
     def citations(self) -> set[Citation]:
         if self.info.resamples is None:
-            return set()
-        return {ARLOT, WESTFALL, *self.info.model.scheme.citations}
+            return self.safeguards.citations
+        return {ARLOT, WESTFALL, *self.info.model.scheme.citations, *self.safeguards.citations}
 
     @property
     def unbounded(self) -> str:
@@ -156,7 +164,10 @@ class ConfidenceBand(MeanResult):
     def plot_data(self, reference: float = 0.0) -> PlotData:
         """The band against a reference value, ready for a layout to draw."""
         with np.errstate(invalid="ignore", divide="ignore"):
-            strength = self.info.side.extremeness((self.estimate - reference) / self.standard_error)
+            # In reaches of the band toward the reference, so that what it excludes comes first.
+            reach = np.where(self.estimate > reference, self.estimate - self.low, self.high - self.estimate)
+            error = np.where((reach > 0) & (reach < np.inf), reach / self.critical_value, self.standard_error)
+            strength = self.info.side.extremeness((self.estimate - reference) / error)
         verdicts = {
             ABOVE: (f"surely above {reference:g}", np.ravel(self.above(reference))),
             BELOW: (f"surely below {reference:g}", np.ravel(self.below(reference))),
@@ -164,9 +175,3 @@ class ConfidenceBand(MeanResult):
         verdicts.pop({"greater": BELOW, "less": ABOVE}.get(self.alternative, 0), None)
         values = self.estimate.ravel(), self.low.ravel(), self.high.ravel()
         return PlotData(*values, np.ravel(strength), verdicts, reference=reference)
-
-
-def _widening(exact: Floats, guarded: Floats) -> float:
-    finite = (exact > 0) & (exact < np.inf)
-    step = 1 + len(exact) // 5000  # a median of so many is close enough, and much quicker
-    return float(np.median((guarded[finite] / exact[finite])[:: step if finite.all() else 1])) if finite.any() else 1.0

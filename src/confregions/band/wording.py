@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 _NOUNS = {"two-sided": "intervals", "greater": "lower bounds", "less": "upper bounds"}
 _SOURCE = "build on the non-asymptotic resampling regions of Arlot, Blanchard and Roquain (2010), and "
-COSTLY = 1.2  # a widening that needs explaining
 
 
 def guarantee(band: ConfidenceBand) -> str:
@@ -23,36 +22,33 @@ def guarantee(band: ConfidenceBand) -> str:
         f"{band.subject} at every coordinate at once, at this sample size and whatever the dependence between "
         f"coordinates, provided that {info.assumption}."
     )
-    if band.envelope.guard is None:
-        return f"{text} No guard widens them for skew or unequal spread."
-    return f"{text} Beyond that, a guard widens them for skew and unequal spread; its protection is approximate."
+    return text + band.safeguards.caveat
 
 
 def methods(band: ConfidenceBand) -> str:
-    info, scheme, guard = band.info, band.info.model.scheme, band.envelope.guard
+    info = band.info
+    scheme = info.model.scheme
     source = "" if info.resamples is None else _SOURCE
     sentences = [
         f"Simultaneous {percent(band.confidence_level)} confidence {_NOUNS[band.alternative]} for the "
         f"{band.subject} at {counted(info.n_present, 'coordinate')} were computed with confregions from "
-        f"{info.model.description}. They {source}{info.resampled(band.envelope.of_all.method)}. "
+        f"{info.model.description}. They {source}{info.resampled(band.envelope.exact.method)}. "
         f"The critical value was {_critical(band)}.",
         *(f"{scheme.name.capitalize()} follow {work.authors} ({work.year})." for work in scheme.citations if source),
     ]
-    if band.envelope.of_untied is not None:
-        sentences.append("Heavily tied coordinates were given a critical value apart, with half of the error rate.")
-    if guard is not None:
+    if band.envelope.of_test is not None:
         sentences.append(
-            "As an approximate guard against skew and unequal spread, intervals were widened, never narrowed, to "
-            f"cover the largest errors in {guard.subsamples.count} subsamples of two thirds of the "
-            f"{info.model.noun} (by a median of {band.widening - 1:.0%})."
+            f"They were at least as wide as {band.envelope.of_test.resamples.scheme.name} would make them."
         )
-    return " ".join([*sentences, f"The coverage holds at this sample size if {info.assumption}."])
+    procedure = " ".join(sentences) + band.safeguards.for_methods
+    return f"{procedure} The coverage holds at this sample size if {info.assumption}."
 
 
 def facts(band: ConfidenceBand) -> dict[str, str]:
     info = band.info
+    statistic = ", by the moderated t" if band.safeguards.is_moderated else ""
     lines = info.facts() | {
-        "Band": info.resampled(f"{percent(band.confidence_level)}, {band.alternative}"),
+        "Band": info.resampled(f"{percent(band.confidence_level)}, {band.alternative}{statistic}"),
         "Critical value": f"{_critical(band)} (Bonferroni's, for Gaussian data only: {band.bonferroni_value:.3f})",
         "Band's guard": _guard(band),
     }
@@ -83,7 +79,5 @@ def _critical(band: ConfidenceBand) -> str:
 
 
 def _guard(band: ConfidenceBand) -> str:
-    if band.envelope.guard is None:
-        return "none: this is the exact band alone"
-    cost = f"adds {band.widening - 1:.0%} to the median width"
-    return f"{cost}, because {band.info.diagnostics.cause}" if band.widening >= COSTLY else cost
+    cost = f"; it adds {band.widening - 1:.0%} to the median width" if band.safeguards.n_bootstrap else ""
+    return band.safeguards.status + cost

@@ -55,7 +55,9 @@ COLUMNS = (
 )
 @map_options
 @click.option(
-    "--moderate/--no-moderate", default=True, help="The band's guard; off gives the exact band.  [default: on]"
+    "--moderate/--no-moderate",
+    default=True,
+    help="The moderated t and the guard; off gives the classical results.  [default: on]",
 )
 @click.option(
     "--nan-policy",
@@ -138,7 +140,8 @@ def _analyse(
     from ..report.joint_band import joint_findings
 
     # Clusters first: only they can be refused for want of memory.
-    mapped = maps.compute(given.dataset, design, run, null=shared["null"], nan_policy=shared["nan_policy"])
+    of_maps = {name: shared[name] for name in ("null", "nan_policy", "moderate")}
+    mapped = maps.compute(given.dataset, design, run, **of_maps)
     band, tests = both = analyze(given.dataset, design, confidence_level=run.level, **run.resampling, **shared)
     if isinstance(band, JointBand):
         layout = given.dataset.space.layout(band[band.strongest_first[0]].estimate, run.plot)

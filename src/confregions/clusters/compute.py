@@ -47,6 +47,7 @@ def cluster_test(
     null: ArrayLike = 0.0,
     alpha: float = 0.05,
     alternative: Alternative = "two-sided",
+    moderate: bool = True,
     n_resamples: int = 9999,
     rng: Rng = None,
     nan_policy: NanPolicy = "propagate",
@@ -77,7 +78,7 @@ def cluster_test(
         E and H of TFCE, from 0 to 10.
     null, alpha
         As for `multiple_test`.
-    alternative, n_resamples, rng, nan_policy, workers
+    alternative, moderate, n_resamples, rng, nan_policy, workers
         As for `confidence_band`.
 
     Returns
@@ -104,7 +105,8 @@ def cluster_test(
     dataset = dataset_of(data, workers, mask, mesh, nan_policy)
     model, space = model_of(design, dataset), dataset.space
     side = Side(alternative, model.rank)
-    options = TestOptions(space.flat(null, "null"), probability(alpha, "alpha"), side, n_resamples, seed_of(rng))
+    level = probability(alpha, "alpha")
+    options = TestOptions(space.flat(null, "null"), level, side, n_resamples, seed_of(rng), moderate)
     scoring = _scoring_of(method, threshold, extent_power, height_power, model, side)
     inside = dataset.included
     _require_room(dataset, model, int(inside.sum()))
@@ -138,7 +140,7 @@ def _pooled(pvalues: Floats, units: Ints) -> Floats:
 
 def _require_room(dataset: Dataset, model: Model, size: int) -> None:
     """Refuse, before anything is read, data whose `size` coordinates can't be held as whole maps."""
-    copies = 2 if model.equal_var else 6  # at most: ties and unequal spread each add a statistic, of up to two matrices
+    copies = 4 if model.equal_var else 6  # at most: ties and the guard each add a statistic, of up to two matrices
     for_batches = (dataset.blocks.workers + 1) * (8 * max(BATCH_VALUES, LEAST_BATCH * size) + 60 * size)
     require_memory(
         8 * copies * model.n * size + 400 * dataset.space.size + for_batches,

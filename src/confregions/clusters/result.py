@@ -151,24 +151,28 @@ class ClusterTest(MapResult):
         return (
             f"Maps of {self._tested}, were scored by {scoring.name} ({scoring.source}; {scoring.settings}; "
             f"{self.neighbours}). The family-wise error rate was controlled at {percent(self.alpha)} by {how}."
-            f"{self.note}{self.guarding.for_methods}"
+            f"{self.note}"
         )
 
     @property
     def citations(self) -> set[Citation]:
-        return {self.scoring.source}
+        return {self.scoring.source, *self.safeguards.citations}
 
     def facts(self) -> dict[str, str]:
         size = int(self.rejected.sum())
-        return self.info.facts() | {
+        lines = self.info.facts() | {
             "Clusters": self.info.resampled(f"{self.scoring.name} of {self._tested}"),
             "Settings": f"{self.scoring.settings}; {self.neighbours}",
             "Significant": (
                 f"{counted(self.n_significant, 'cluster')} with {counted(size, 'coordinate')}, at a family-wise error "
                 f"rate of {percent(self.alpha)}"
             ),
-            "Clusters' guard": self.guarding.cost(size, self.n_rejected_classical, "in them", self.diagnostics.cause),
         }
+        if self.safeguards.acted:
+            lines["Classical clusters"] = f"{counted(self.n_rejected_classical, 'coordinate')} in the significant ones"
+        if self.safeguards.verdict:
+            lines["Clusters' guard"] = self.safeguards.status
+        return lines
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each coordinate."""

@@ -126,7 +126,10 @@ class Forest(Layout):
         if size <= self.ROWS:
             forest = self._forest(plot_data, list(range(size)), "")
         else:
-            rows = list(dict.fromkeys([*plot_data.peaks, *strongest(plot_data.strength, self.ROWS)]))[: self.ROWS]
+            # With a moderated t, what was found need not have the largest classical t.
+            found = strongest(np.where(plot_data.classes > 0, plot_data.strength, np.nan), self.ROWS)
+            others = strongest(plot_data.strength, self.ROWS)
+            rows = list(dict.fromkeys([*plot_data.peaks, *found, *others]))[: self.ROWS]
             forest = self._forest(plot_data, rows, f"The {len(rows)} strongest coordinates.")
         if plot_data.pvalue is None or np.isnan(plot_data.pvalue).all():
             return [forest]

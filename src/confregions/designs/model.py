@@ -18,8 +18,6 @@ from .units import Units
 if TYPE_CHECKING:
     from .rows import Rows
 
-FEWEST_TO_RESAMPLE = 5  # rows in a group: fewer residuals can't show how far t strays, so a formula must
-
 SYMMETRIC = "the {units} are independent, and each is distributed symmetrically about the true mean"
 LINEAR = "the means follow the linear model, and "
 GAUSSIAN = "the errors of the {units} are independent draws from one Gaussian distribution, of any covariance"
@@ -57,8 +55,8 @@ class Model:
     contrasts: Mapping[str, Callable[[], Model]] = field(default_factory=dict)  # what its band is about, by name
     groups: Ints | None = None  # the units, numbered by their values of the tested term
     layers: int = 1  # units per subject, stacked; see resampling/layers.py
-    # Where the units share effects that only the resampling allows for: the same model with a term for those.
-    with_blocks: Callable[[], Model] | None = None
+    blocks: tuple[Ints, ...] = ()  # of subjects, if resamples keep within blocks or strata
+    has_unfitted_blocks: bool = False  # only the resampling allows for their effects
     approximation: str = ""  # why the tests are not exact under `assumption`, if they aren't
     rotation: tuple[ResamplingScheme, str] | None = None  # a scheme and its assumption, if the band needs its own
 
@@ -144,22 +142,12 @@ class Model:
         return np.asarray(np.square(self.basis[: self.rank]).sum(axis=0))
 
     @cached_property
-    def cells(self) -> tuple[Ints, ...]:
-        """The sets of units that the design can't tell apart, such as a group within a stratum."""
-        key = np.round(np.sqrt(np.arange(2, len(self.basis) + 2) * np.pi) @ self.basis, 10)
+    def subject_cells(self) -> tuple[Ints, ...]:
+        """The sets of subjects that the design can't tell apart, such as a group within a stratum."""
+        basis = self.basis[:: self.layers, : self.n_samples]
+        key = np.round(np.sqrt(np.arange(2, len(basis) + 2) * np.pi) @ basis, 10)
         order = np.argsort(key, kind="stable")
         return tuple(sorted(np.split(order, np.flatnonzero(np.diff(key[order])) + 1), key=lambda rows: rows[0]))
-
-    @cached_property
-    def sides(self) -> Bools:
-        """The units that raise the estimate and those that lower it; one row for both, if either has under two."""
-        sides = np.array([self.basis[0] > 1e-9 / self.n, self.basis[0] < -1e-9 / self.n])
-        return sides if sides.sum(axis=1).min() >= 2 else sides[:1] | sides[1:]
-
-    @property
-    def sides_are_groups(self) -> bool:
-        """Whether the two sides explain most of g, as they do for a group with covariates, but not for a quantity."""
-        return len(self.sides) == 2 and ((self.sides @ self.basis[0]) ** 2 / self.sides.sum(axis=1)).sum() > 0.8
 
     @property
     def compares_groups(self) -> bool:
@@ -180,10 +168,6 @@ class Model:
             groups = np.searchsorted(np.quantile(shares, [0.5, 0.75]), shares)
         assert groups is not None
         return np.asarray(groups == np.unique(groups)[:, None])
-
-    @property
-    def has_small_part(self) -> bool:
-        return bool(self.parts.sum(axis=1).min() < FEWEST_TO_RESAMPLE * self.layers)
 
     @cached_property
     def ignores_constants(self) -> bool:

@@ -115,22 +115,11 @@ class Regression:
             if is_joint or (hypothesis.term is not None and groups.max() > 1)
             else None,
             layers=self.layers,
-            with_blocks=partial(self._with_blocks, hypothesis, blocks.rows)
-            if within and not blocks.are_fitted
-            else None,
+            blocks=blocks.rows if within else (),
+            has_unfitted_blocks=bool(within) and not blocks.are_fitted,
             approximation=_WITH_OTHER_TERMS if scheme.width * self.layers > len(tested) else "",
             rotation=None if is_joint else rotation,
         )
-
-    def _with_blocks(self, hypothesis: Hypothesis, blocks: tuple[Ints, ...]) -> Model:
-        indicators, added = np.zeros((len(self.matrix), len(blocks))), (0, len(blocks))
-        for block, rows in enumerate(blocks):
-            indicators[rows, block] = 1.0
-        larger = replace(
-            self, matrix=np.hstack([self.matrix, indicators]), columns=self.columns + ["block"] * len(blocks)
-        )
-        term = None if hypothesis.term is None else np.pad(hypothesis.term, added)
-        return larger.model(hypothesis._replace(weights=np.pad(hypothesis.weights, ((0, 0), added)), term=term))
 
     def of_means(self, labels: Array, noun: str) -> Regression:
         """The same model for the means of the rows with one label, which are then resampled whole."""

@@ -97,6 +97,7 @@ class TwoSample(Design):
             noun=noun,
             equal_var=self.equal_var,
             two_groups=True,
+            blocks=by_stratum if self.strata is not None else (),
             gaussian=self.gaussian,
         )
 

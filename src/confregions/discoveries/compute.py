@@ -30,6 +30,7 @@ def discovery_bounds(
     mesh: Any = None,
     null: ArrayLike = 0.0,
     alternative: Alternative = "two-sided",
+    moderate: bool = True,
     n_resamples: int = 9999,
     rng: Rng = None,
     nan_policy: NanPolicy = "propagate",
@@ -54,7 +55,7 @@ def discovery_bounds(
         As for `confidence_band`.
     null
         As for `multiple_test`.
-    alternative, n_resamples, rng, nan_policy, workers
+    alternative, moderate, n_resamples, rng, nan_policy, workers
         As for `confidence_band`.
 
     Returns
@@ -82,7 +83,7 @@ def discovery_bounds(
     )
     model, inside = model_of(design, dataset), dataset.included
     side = Side(alternative, model.rank)
-    options = TestOptions(dataset.space.flat(null, "null"), alpha, side, n_resamples, seed_of(rng))
+    options = TestOptions(dataset.space.flat(null, "null"), alpha, side, n_resamples, seed_of(rng), moderate)
     Template.of(template, k_max, int(inside.sum()))  # refuses before the data are read
 
     maps = Maps.of(dataset, inside, model, options, nan_policy)

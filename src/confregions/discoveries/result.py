@@ -14,8 +14,8 @@ from ..arrays import Bools, Floats, Ints
 from ..citations import BLANCHARD, Citation
 from ..errors import InputError
 from ..multitest.map_result import MapResult
-from ..multitest.options import Guarding
 from ..plots.plot_data import PlotData
+from ..statistics.safeguards import Safeguards
 from ..words import counted, percent
 from .templates import Template
 
@@ -36,7 +36,7 @@ class DiscoveryBounds(MapResult):
     fdp : ndarray
         The least `fdp` at which each coordinate is in `largest_set`.
     classical : DiscoveryBounds
-        The same without the guard.
+        The same with no moderation and no guard.
     confidence_level : float
 
     Examples
@@ -54,18 +54,15 @@ class DiscoveryBounds(MapResult):
     template: Template
     ranks: Ints  # the first k whose threshold a coordinate's p-value is below; above k_max if there is none
     classical_ranks: Ints
-    is_guarded: bool = True
 
     @property
     def classical(self) -> DiscoveryBounds:
-        unguarded = Guarding(self.statistic.ravel(), for_spread=False, for_skew=False)
         return replace(
             self,
             ranks=self.classical_ranks,
             statistic_guarded=self.statistic,
-            guarding=unguarded,
-            caveat="",
-            is_guarded=False,
+            safeguards=Safeguards(),
+            caveat=self.info.model.approximation,
         )
 
     @property
@@ -160,23 +157,25 @@ class DiscoveryBounds(MapResult):
         return (
             f"The number of true effects in any set was bounded from below ({BLANCHARD}), from the p-values of "
             f"{self._tested}. Their thresholds ({self.template.description}) were {how}.{self.note}"
-            f"{self.guarding.for_methods}"
         )
 
     @property
     def citations(self) -> set[Citation]:
-        return {BLANCHARD}
+        return {BLANCHARD, *self.safeguards.citations}
 
     def facts(self) -> dict[str, str]:
         sets = ", ".join(f"{int(self.largest_set(q).sum()):,} at {percent(q)}" for q in (0, 0.05, SHOWN_FDP, 0.2))
         real, level = self.n_real, percent(self.confidence_level)
-        cost = self.guarding.cost(real, self.classical.n_real, "surely real", self.diagnostics.cause, aside=",")
-        return self.info.facts() | {
+        lines = self.info.facts() | {
             "Bounds": self.info.resampled(f"{self._tested}; {self.template.description}"),
             "Real effects": f"at least {counted(real, 'coordinate')} in all, with {level} confidence",
             "Largest sets": f"by the share that may be false: {sets}",
-            "Bounds' guard": cost if self.is_guarded else "not used",
         }
+        if self.safeguards.acted:
+            lines["Classical bound"] = f"at least {counted(self.classical.n_real, 'coordinate')} in all"
+        if self.safeguards.verdict:
+            lines["Bounds' guard"] = self.safeguards.status
+        return lines
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each coordinate."""

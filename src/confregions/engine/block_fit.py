@@ -28,6 +28,10 @@ class Effects:
         along[(self.residual_norm == 0) & (np.abs(along) <= 4 * self.rounding)] = 0.0
         return along
 
+    def difference(self, null: Floats) -> Floats:
+        """The estimate less the null value, or 0 where that is only rounding."""
+        return self.along(null) * self.contrast_length
+
     def angle(self, null: Floats) -> tuple[Floats, Floats, Floats]:
         """sin θ and cos θ of the column against the residual space, and its length. NaN where that is zero."""
         along = self.along(null)

@@ -1,13 +1,20 @@
-"""Rough looks at the assumptions. They describe the data, and never change a result."""
+"""Rough looks at the assumptions. They describe the data for the reader."""
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from ..arrays import Floats, Ints
 from ..designs.model import Model
+
+
+class WildCell(NamedTuple):
+    column: int
+    sample: str
+    coordinate: str
 
 
 @dataclass(frozen=True)
@@ -19,23 +26,14 @@ class Diagnostics:
     fair_share: float
     hangs_on_one_sample: bool
     spread_ratio: float | None  # the highest typical standard deviation in a smaller group, over the largest group's
+    wild_cells: tuple[WildCell, ...]  # the worst first
 
     @property
-    def cause(self) -> str:
-        """The likeliest reason why a guard costs much."""
-        reasons = []
-        if self.hangs_on_one_sample:
-            reasons.append(
-                f"one sample, {self.heaviest_sample}, holds {self.heaviest_share:.0%} of the residual variation, "
-                f"where {self.fair_share:.0%} is an equal share"
-            )
-        if self.spread_ratio is not None and not 0.8 <= self.spread_ratio <= 1.25:
-            reasons.append(f"a smaller group has {self.spread_ratio:.2f} times the spread of a larger")
-        if self.looks_skewed:
-            reasons.append(f"{self.skewed_share:.0%} of the coordinates are skewed or have outliers")
-        return ", and ".join(reasons) or (
-            f"spreads are unequal or tails heavy at some coordinates (sample {self.heaviest_sample} varies most)"
-        )
+    def wild_cells_in_words(self) -> str:
+        """Empty if there are none."""
+        places = [f"sample {cell.sample} at coordinate {cell.coordinate}" for cell in self.wild_cells[:3]]
+        more = len(self.wild_cells) - len(places)
+        return "; ".join(places) + (f"; and {more:,} more" if more else "")
 
 
 def count_skewed(cubes: Floats, counts: Ints) -> int:
@@ -44,7 +42,9 @@ def count_skewed(cubes: Floats, counts: Ints) -> int:
     return int(np.count_nonzero(np.abs(cubes) > 1.96 * np.sqrt(6 * (m - 2) / ((m + 1) * (m + 3) * m))))
 
 
-def diagnose(model: Model, n_skewed: int, n_varying: int, row_squares: Floats) -> Diagnostics:
+def diagnose(
+    model: Model, n_skewed: int, n_varying: int, row_squares: Floats, wild_cells: tuple[WildCell, ...]
+) -> Diagnostics:
     n, k = model.n_samples, max(1, n_varying)
     by_sample = row_squares.reshape(model.layers, n).sum(axis=0)
     skewed = n_skewed / k
@@ -59,6 +59,7 @@ def diagnose(model: Model, n_skewed: int, n_varying: int, row_squares: Floats) -
         1 / n,
         share > max(0.1, 3 / n, float(special.chdtri(k, 0.01 / n)) / (k * n)),
         _spread_ratio(model, row_squares) if model.two_groups or model.compares_groups else None,
+        wild_cells,
     )
 
 

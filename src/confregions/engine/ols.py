@@ -1,9 +1,9 @@
 """The first pass over the data: estimates, spreads, and the cells that can't be used."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -11,15 +11,21 @@ from ..arguments import one_of
 from ..arrays import Array, Bools, Floats, Ints
 from ..data.dataset import Dataset
 from ..designs.model import Model
+from ..designs.units import Units
 from ..errors import InputError
 from ..kernels.interpreted import Patience
 from ..kernels.projection import moments
 from .block_fit import BlockFit, Effects, fit_block
-from .diagnostics import Diagnostics, count_skewed, diagnose
+from .diagnostics import Diagnostics, WildCell, count_skewed, diagnose
+from .pooling import evenly_spaced, wild_columns
 from .welch import Welch, gappy_sums, variance_weights, welch_of
 
 NanPolicy: TypeAlias = Literal["propagate", "raise", "omit"]
 Measure: TypeAlias = Callable[[BlockFit], Array]  # with the columns along its last axis
+T = TypeVar("T")
+
+_SAMPLED_CELLS = 2**15
+_FEWEST_SAMPLED = 200  # columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,18 +37,37 @@ class OLSFit:
     df: Ints
     welch: Welch | None
     diagnostics: Diagnostics
-    measures: dict[Measure, Array]
+    cache: dict[Hashable, Any]
+
+    def derived(self, key: Hashable, make: Callable[[], T]) -> T:
+        """`make()`, computed once for all the results of this fit."""
+        if key not in self.cache:
+            self.cache[key] = make()
+        return cast(T, self.cache[key])
 
     def measured(self, measure: Measure) -> Array:
         """`measure` of all columns. Unless `fit_model` was told of it, that takes a pass over the data."""
-        if measure not in self.measures:
-            parts = self.dataset.blocks.map(partial(_measure, self.model, measure))
-            self.measures[measure] = np.concatenate(list(parts), axis=-1)
-        return self.measures[measure]
+        work = partial(_measure, self.model, measure)
+        return self.derived(measure, lambda: np.concatenate(list(self.dataset.blocks.map(work)), axis=-1))
 
-    def under(self, model: Model, measures: Sequence[Measure]) -> "OLSFit":
-        """The fit of another model to the same data, with missing cells treated alike."""
-        return fit_model(self.dataset, model, "omit" if self.model.skips_rows else "propagate", measures)
+    @property
+    def sample(self) -> tuple[Ints, BlockFit]:
+        """Some columns that stand for all in a pilot run or a check, and their fit. Columns of zeros are left out."""
+
+        def take() -> tuple[Ints, BlockFit]:
+            among = self.varies | (self.present & (self.effects.estimate != 0))
+            columns = evenly_spaced(among, max(_FEWEST_SAMPLED, _SAMPLED_CELLS // self.model.n))
+            chosen = np.zeros(len(among), np.bool_)
+            chosen[columns] = True
+            values = np.hstack(list(self.dataset.blocks.map(partial(_units_at, self.model), chosen)))
+            return columns, fit_block(replace(self.model, units=Units(self.model.units.names)), values)
+
+        return self.derived(evenly_spaced, take)
+
+    @property
+    def spreads(self) -> Floats:
+        """Each column's standard deviation."""
+        return np.asarray(self.effects.residual_norm / np.sqrt(np.maximum(self.df, 1)))
 
     @property
     def present(self) -> Bools:
@@ -97,6 +122,12 @@ def fit_model(
         complete = {"counts": model.n, "df": model.df, "contrast_length": model.contrast_length}
         numbers |= {name: np.asarray(value) for name, value in complete.items()}
     residual_norm, sums = numbers["residual_norm"], numbers.get("gappy_sums") if gappy else None
+    own_share = numbers["largest_square"] / (1 - model.leverage[numbers["largest_row"]])
+    wild = wild_columns(residual_norm, own_share, numbers["df"])
+    wild_cells = tuple(
+        WildCell(column, model.units.name(int(numbers["largest_row"][column])), dataset.space.name(column))
+        for column in wild.tolist()
+    )
     return OLSFit(
         dataset,
         model.omitting(gappy) if omit else model,
@@ -104,9 +135,13 @@ def fit_model(
         numbers["counts"],
         numbers["df"],
         None if model.equal_var else welch_of(model, residual_norm, numbers["squares"], sums),
-        diagnose(model, n_skewed, int(np.count_nonzero(residual_norm)), row_squares),
+        diagnose(model, n_skewed, int(np.count_nonzero(residual_norm)), row_squares, wild_cells),
         {measure: numbers[measure] for measure in measures},
     )
+
+
+def _units_at(model: Model, block: Array, chosen: Bools) -> Floats:
+    return model.units.values(block if chosen.all() else block.compress(chosen, axis=1), model.skips_rows)
 
 
 def _refuse_cells(dataset: Dataset, part: _Part, start: int, nan_policy: NanPolicy) -> None:
@@ -130,6 +165,8 @@ def _summarise(model: Model, measures: Sequence[Measure], block: Array, inside: 
         name: getattr(effects, name) for name in ("estimate", "residual_norm", "rounding")
     }
     numbers["squares"] = own.squares
+    numbers["largest_square"] = own.largest_square.astype(np.float32)
+    numbers["largest_row"] = own.largest_row.astype(np.min_scalar_type(model.n))
     if model.skips_cells:
         numbers |= {"counts": block_fit.counts, "df": block_fit.df, "contrast_length": effects.contrast_length}
     if block_fit.own_rows is not None and not model.equal_var:

@@ -40,6 +40,7 @@ class Job:
 
 def run(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> dict[Job, Any]:
     """Each job's result. A block is read and fitted once for all the jobs, and equal resamples are drawn once."""
+    jobs = list(dict.fromkeys(jobs))  # a band and its tests may ask for the same
     whole = [job for job in jobs if job.reducer.needs_whole_maps]
     streamed = [job for job in jobs if not job.reducer.needs_whole_maps]
     results = _run_on_whole_maps(dataset, model, whole) if whole else {}

@@ -32,7 +32,7 @@ class PerColumn:
 
     per_column: ClassVar[tuple[str, ...]] = ()
 
-    def part(self, columns: slice) -> Self:
+    def part(self, columns: slice | Ints) -> Self:
         parts = parts_of([getattr(self, name) for name in self.per_column], columns)
         return replace(self, **dict(zip(self.per_column, parts, strict=True)))  # type: ignore[type-var]
 
@@ -71,7 +71,7 @@ class Statistic(PerColumn, ABC, Generic[State]):
         return partial(self._exceedances, state, keep, cut)
 
     def maxima(self, state: State, keep: Ints, weights: Weights, known: Floats | None) -> Floats:
-        if (columns := self.screened(state, keep)) is not None:
+        if not is_plain_yet(weights, len(keep)) and (columns := self.screened(state, keep)) is not None:
             return sweeps.maxima(columns, weights, known)
         return np.concatenate([own.max(axis=1, initial=-np.inf) for _, own in self._pieces(state, keep, weights)])
 
@@ -104,7 +104,7 @@ class LinearStatistic(Statistic[Floats]):
 
     def maxima(self, state: Floats, keep: Ints, weights: Weights, known: Floats | None) -> Floats:
         if not is_plain_yet(weights, len(keep)):
-            return super().maxima(state, keep, weights, known)
+            return sweeps.maxima(self.screened(state, keep), weights, known)
         # A band shows these numbers, so those near the top are summed again in the kernels' order.
         largest, error = np.full(len(weights), -np.inf), 1e-11 * np.abs(state[:, keep]).sum(axis=0).max(initial=0)
         for start, scores in self._pieces(state, keep, weights):

@@ -17,8 +17,6 @@ class Welch:
     data_df: Floats  # for two groups, Welch's own
     design_df: Floats | float  # as if variances were equal (Bell and McCaffrey 2002)
     effect_df: Floats | float  # of an F's numerator (Box 1954)
-    variances: Floats  # of each of the model's parts, over the residuals' Σe²
-    part_df: Floats
 
     @property
     def df(self) -> Floats:
@@ -45,14 +43,14 @@ def welch_of(model: Model, length: Floats, parts: Floats, gappy: Floats | None) 
     weights = variance_weights(model)
     design_df: Floats | float
     if gappy is None:
-        means, design_df = weights @ (1 - model.leverage)[:, None], _design_df(model, weights.sum(axis=0))
+        design_df = _design_df(model, weights.sum(axis=0))
         dfs = np.array([[_design_df(model, own)] for own in weights])
     else:
         parts, means, dfs = gappy
         design_df = _satterthwaite(means, dfs, 1.0)
     error, data_df = length * np.sqrt(parts.sum(axis=0)), _satterthwaite(parts, dfs, design_df)
-    numerator_df = effect_df(model, parts) if model.rank > 1 else 1.0
-    return Welch(error, data_df, design_df, numerator_df, parts / means.clip(1e-300), dfs)
+    numerator_df = _effect_df(model, parts) if model.rank > 1 else 1.0
+    return Welch(error, data_df, design_df, numerator_df)
 
 
 def _satterthwaite(parts: Floats, dfs: Floats, otherwise: Floats | float) -> Floats:
@@ -60,7 +58,7 @@ def _satterthwaite(parts: Floats, dfs: Floats, otherwise: Floats | float) -> Flo
     return np.asarray(np.divide(parts.sum(axis=0) ** 2, spread, out=np.full(len(spread), otherwise), where=spread > 0))
 
 
-def effect_df(model: Model, parts: Floats) -> Floats:
+def _effect_df(model: Model, parts: Floats) -> Floats:
     """tr(Ω)² / tr(Ω²), for the covariance Ω of the tested products if each part has one variance."""
     tested = model.basis[: model.rank]
     shapes = np.array([(tested[:, rows] @ tested[:, rows].T).ravel() for rows in model.parts])

@@ -15,8 +15,7 @@ from .lanes import BUNDLE, TILE, aligned
 LINEAR = 0  # x
 RATIO = 1  # x / √(1 + y)
 ANGLE = 2  # r · sin(arctan(tangent(x / r, y / r))), with the column's own r
-ELLIPSE = 3  # x / √(1 − y²)
-REFIT = 4  # |x| / √(1 − |y|²), where a row of weights is several directions: `rank` for x, and the others for y
+REFIT = 3  # |x| / √(1 − |y|²), where a row of weights is several directions: `rank` for x, and the others for y
 
 LEAST_RESIDUAL = 1e-12
 NEARLY_ONE = 1 - 1e-12

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
-from .columns import ANGLE, ELLIPSE, LEAST_RESIDUAL, LINEAR, RATIO, REFIT, Columns, columns_of, tangent
+from .columns import ANGLE, LEAST_RESIDUAL, LINEAR, RATIO, REFIT, Columns, columns_of, tangent
 from .compilation import called, compiled, inlined
 from .interpreted import Patience
 from .lanes import (
@@ -76,8 +76,6 @@ def _refitted(
 def _paired_score(form: int, two_sided: bool, x: float, y: float, root: float) -> float:
     if form == RATIO:
         return x / math.sqrt(1 + y)
-    if form == ELLIPSE:
-        return x / math.sqrt(max(1 - y * y, 1e-12))
     slope = tangent(max(x, 0.0) / root, (abs(y) if two_sided else y) / root)
     return root / math.sqrt(1 + 1 / (slope * slope))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from .compilation import compiled
 from .interpreted import interpreted_at_first
 
@@ -25,6 +25,8 @@ class Moments(NamedTuple):
     cubes: Floats  # Σ e³, for each column
     squares: Floats  # square_weights @ e²
     row_squares: Floats  # Σ e² over the columns, for each row
+    largest_square: Floats  # each column's largest e²
+    largest_row: Ints  # where it is
 
 
 def project(block: Floats, basis: Floats, anchored: bool) -> LeastSquares:
@@ -91,7 +93,7 @@ def _project(block: Floats, basis: Floats, anchored: bool, result: LeastSquares)
 
 def moments(residuals: Floats, square_weights: Floats) -> Moments:
     n, k = residuals.shape
-    result = Moments(np.zeros(k), np.zeros((len(square_weights), k)), np.zeros(n))
+    result = Moments(np.zeros(k), np.zeros((len(square_weights), k)), np.zeros(n), np.zeros(k), np.zeros(k, np.intp))
     _add_moments(residuals, square_weights, result)
     return result
 
@@ -99,12 +101,15 @@ def moments(residuals: Floats, square_weights: Floats) -> Moments:
 @interpreted_at_first(lambda residuals, *_: 1e-6 * residuals.size)
 @compiled
 def _add_moments(residuals: Floats, square_weights: Floats, result: Moments) -> None:
-    (n, k), (cubes, squares, row_squares) = residuals.shape, result
+    n, k = residuals.shape
+    cubes, squares, row_squares, largest_square, largest_row = result
     for i in range(n):
         total = 0  # of integers, which vectorises where a sum of floats may not be reordered
         for j in range(k):
             square = residuals[i, j] * residuals[i, j]
             cubes[j] += square * residuals[i, j]
+            largest_row[j] = i if square > largest_square[j] else largest_row[j]
+            largest_square[j] = np.fmax(largest_square[j], square)
             total += int(np.int32(square * 2.0**30))
         row_squares[i] = total / 2.0**30
         for r in range(len(square_weights)):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .columns import ANGLE, ELLIPSE, RATIO
+from .columns import ANGLE, RATIO
 from .compilation import inlined
 from .lanes import Vector, add, bundles_reaching, magnitude, multiply, multiply_add, peak
 
@@ -24,7 +24,7 @@ def may_reach(x: float, y: float, form: int, bar: float) -> bool:
     x, y = max(x, 0.0), max(y, 0.0)
     if form == ANGLE:
         return bar <= 0 or x * x + y * y >= bar * bar
-    return bar <= 0 or x * x >= bar * bar * (1 - (y if form == RATIO else y * y))
+    return bar <= 0 or x * x >= bar * bar * (1 - y)
 
 
 @inlined
@@ -42,13 +42,6 @@ def paired_mask(x: Vector, y: Vector, form: int, two_sided: bool, bar: float, x_
     if form == RATIO:
         # x / √(1 + y) ≥ bar  ⟺  x|x| − bar|bar|·y ≥ bar|bar|
         margin, cut = multiply_add(y, -square, multiply(x, magnitude(x))), square - bar * bar * y_error
-    elif form == ELLIPSE:
-        # The same with −y² for y. A bar below 0 is reached most easily at y = 0.
-        y = add(magnitude(y), y_error)
-        margin, cut = (
-            multiply_add(multiply(y, y), max(square, 0.0), multiply(x, magnitude(x))),
-            square - 1e-6 * abs(square),
-        )
     else:
         # An ANGLE score is at most √(x² + y²).
         y = add(magnitude(y), y_error)

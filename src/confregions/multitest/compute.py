@@ -17,7 +17,7 @@ from ..engine.ols import NanPolicy, OLSFit, fit_model
 from ..engine.run import run
 from ..resampling.weights import Scheme, scheme_of
 from ..sides import Alternative, Side
-from .guard import guard_measures
+from .comparisons import classical_measures
 from .mean_tests import UNCENTRED, mean_tests
 from .options import TestOptions, TestPlan
 from .result import MultipleTests
@@ -32,6 +32,7 @@ def multiple_test(
     alpha: float = 0.05,
     method: str | Threshold = "step-down",
     alternative: Alternative = "two-sided",
+    moderate: bool = True,
     sigma: ArrayLike | None = None,
     bounds: tuple[ArrayLike, ArrayLike] | None = None,
     weights: str | Scheme = "rademacher",
@@ -60,7 +61,7 @@ def multiple_test(
         object.
     sigma, bounds, weights
         As for `mean_ball`. With `Paired`, `sigma` and `bounds` are those of a subject's difference.
-    alternative, mask, mesh, n_resamples, rng, nan_policy, workers
+    alternative, moderate, mask, mesh, n_resamples, rng, nan_policy, workers
         As for `confidence_band`.
 
     Returns
@@ -89,6 +90,7 @@ def multiple_test(
         Side(alternative, model.rank),
         n_resamples,
         seed_of(rng),
+        moderate,
         NoiseBounds.of(sigma, bounds, space),
         scheme_of(weights),
     )
@@ -98,7 +100,7 @@ def multiple_test(
 def run_tests(
     dataset: Dataset, model: Model, planner: Callable[[OLSFit], TestPlan], options: TestOptions, nan_policy: NanPolicy
 ) -> MultipleTests:
-    fit = fit_model(dataset, model, nan_policy, guard_measures(model))
+    fit = fit_model(dataset, model, nan_policy, classical_measures(model))
     options.declared.check(fit)
     plan = planner(fit)
     return MultipleTests.of(options, fit, plan.outcome(run(dataset, fit.model, plan.jobs)))

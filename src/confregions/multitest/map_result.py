@@ -11,8 +11,9 @@ from ..arrays import Bools, Floats
 from ..designs.model import Model
 from ..plots.plot_data import PlotData
 from ..results.info import MeanResult, ResultInfo
+from ..statistics.safeguards import Safeguards
+from .comparisons import classical_name, classical_note
 from .maps import Maps
-from .options import Guarding
 
 _GAPS = " In those maps, a missing cell counted as equal to the null value."
 _OWN_ROWS = " In those maps, a statistic counted for less where cells were missing."
@@ -31,23 +32,23 @@ class MapResult(MeanResult):
     statistic_name: str
     note: str
     caveat: str
-    guarding: Guarding
+    safeguards: Safeguards
 
     @staticmethod
-    def shared(maps: Maps) -> tuple[ResultInfo, Floats, Floats, Floats, float | Floats, str, str, str, Guarding]:
+    def shared(maps: Maps) -> tuple[ResultInfo, Floats, Floats, Floats, float | Floats, str, str, str, Safeguards]:
         """The fields of this class."""
-        null, tests = maps.options.null, maps.tests
-        guarded = np.where(np.isnan(tests.guarding.t), tests.t, tests.guarding.t)
+        null = maps.options.null
+        model = maps.fit.model
         return (
             maps.info,
             maps.shaped(maps.fit.effects.estimate),
-            maps.shaped(tests.t),
-            maps.shaped(guarded),
+            maps.shaped(maps.t),
+            maps.shaped(maps.guarded_t),
             maps.info.shaped(null.copy()) if null.ndim else float(null),
-            tests.statistic_name,
-            tests.note + _gaps(maps.fit.model),
-            tests.caveat,
-            tests.guarding,
+            classical_name(model),
+            classical_note(model) + _gaps(model),
+            model.approximation + maps.safeguards.caveat,
+            maps.safeguards,
         )
 
     @property
@@ -74,12 +75,13 @@ class MapResult(MeanResult):
 
     @property
     def methods(self) -> str:
-        return self.info.methods(self.procedure, self.info.assumption)
+        return self.info.methods(self.procedure + self.safeguards.for_methods, self.info.assumption)
 
     @property
     def _tested(self) -> str:
         null = f"{self.null:g}" if isinstance(self.null, float) else "the given null values"
-        return self.info.tested(self.statistic_name, null)
+        moderated = "moderated " if self.safeguards.is_moderated else ""
+        return self.info.tested(moderated + self.statistic_name, null)
 
     def _marked(self, found: Bools, label: str) -> PlotData:
         estimate, found, t = self.estimate.ravel(), found.ravel(), self.statistic.ravel()

@@ -15,9 +15,12 @@ from ..engine.ols import NanPolicy, OLSFit, fit_model
 from ..engine.run import Job, run
 from ..resampling.resamples import Resamples
 from ..results.info import ResultInfo
+from ..statistics.guard import Guard
+from ..statistics.moderation import Moderation, ties_blind_classical_t
+from ..statistics.safeguards import Safeguards
+from ..statistics.student import t_statistic
 from ..statistics.t_scale import TScale
-from .comparisons import Comparison, Comparisons, comparisons_of
-from .guard import guard_measures
+from .comparisons import Comparison, classical_measures, classical_statistic, welch_groups
 from .options import TestOptions
 
 
@@ -39,32 +42,47 @@ class Maps:
     inside: Bools
     tested: Bools  # among those
     info: ResultInfo
-    tests: Comparisons
+    t: Floats  # the classical one
+    guarded_t: Floats
+    safeguards: Safeguards
     classical: SignedMap
     guarded: list[SignedMap]
 
     @classmethod
     def of(cls, dataset: Dataset, inside: Bools, model: Model, options: TestOptions, nan_policy: NanPolicy) -> Maps:
-        side, null = options.side, options.null[inside] if options.null.ndim else options.null
+        side = options.side
+        null = options.null[inside] if options.null.ndim else options.null
         resamples = options.resamples(model)
-        fit = fit_model(masked(dataset, inside), model, nan_policy, guard_measures(model))
-        tests = comparisons_of(fit, null, side, resamples)
-        tested = ~np.isnan(tests.classical.observed)
-        signs = np.sign(tests.t[tested]) if side.is_two else 1.0
+        fit = fit_model(masked(dataset, inside), model, nan_policy, classical_measures(model))
+        t = guarded_t = t_statistic(fit, null, welch=welch_groups(fit.model) is not None)
+        statistic = classical_statistic(fit.model, null, side)
+        comparison = Comparison.of(statistic, fit, resamples)
+        tested = ~np.isnan(comparison.observed)
+        signs = np.sign(t[tested]) if side.is_two else 1.0
 
         def signed(own: Comparison) -> SignedMap:
             scale = TScale(own.statistic.signed(), fit.model)
             return SignedMap(scale, own.resamples, np.fmax(own.observed[tested], 0.0) * signs)
 
-        maps = {own: signed(own) for own in dict.fromkeys([tests.classical, tests.exact, tests.guard])}
-        if tests.guard is not tests.exact and not tests.guarding.for_spread:
-            # It only lowered the observed map, so the resampled ones need not be made again.
-            maps[tests.guard] = replace(maps[tests.exact], observed=maps[tests.guard].observed)
+        classical = signed(comparison)
+        guarded = [classical]
+        safeguards = Safeguards()
+        if options.moderate:
+            # Moderation finds no more in real maps, so it is used only where the classical t could find nothing.
+            is_blind = ties_blind_classical_t(fit, null, resamples)
+            if is_blind and (moderation := Moderation.for_test(fit, null, resamples)):
+                statistic = replace(statistic, added=moderation.added_shares(fit.effects.angle(null)[2]))
+                guarded = [signed(Comparison.of(statistic, fit, resamples))]
+            guard = Guard.of(fit, resamples)
+            if guard:
+                bootstrap, scores = guard.for_maps(null, side)
+                guarded_t = bootstrap.t_values(scores, fit.model)
+                guarded.append(signed(Comparison(bootstrap, guard.resamples, side.extremeness(scores))))
+            safeguards = Safeguards.of(fit, guarded[0] is not classical, guard)
         info = ResultInfo.of(fit, side, resamples)
         counts = unmasked(info.counts, inside) if info.counts.ndim else info.counts
         info = replace(info, space=dataset.space, counts=counts, n_masked=int(np.count_nonzero(~inside)))
-        guarded = list(dict.fromkeys([maps[tests.exact], maps[tests.guard]]))
-        return cls(options, fit, inside, tested, info, tests, maps[tests.classical], guarded)
+        return cls(options, fit, inside, tested, info, t, guarded_t, safeguards, classical, guarded)
 
     @property
     def observed(self) -> list[SignedMap]:

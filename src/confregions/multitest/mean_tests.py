@@ -17,12 +17,13 @@ from ..citations import ARLOT
 from ..designs.model import Model
 from ..engine.ols import OLSFit
 from ..engine.reducers import Maximum, StepDown
-from ..engine.run import Job, run_one
+from ..engine.run import Job, run, run_one
 from ..errors import InputError
+from ..resampling.resamples import Resamples
+from ..statistics.guard import Guard
 from ..statistics.means import RawMean
-from .guard import studentised
+from ..statistics.safeguards import Safeguards
 from .options import Outcome, Round, TestOptions, TestPlan
-from .skew import lopsidedness, skew_lowered
 
 UNCENTRED = ("uncentred", "hybrid")
 
@@ -41,27 +42,27 @@ def mean_tests(method: str | Threshold, model: Model, options: TestOptions) -> C
     def outcome(fit: OLSFit) -> Outcome:
         _require_flips(fit.model)
         evidence = Evidence(fit, SupNorm(options.side), options.declared, lists, fit.present)
-        means = fit.effects.along(options.null) * fit.effects.contrast_length
+        means = fit.effects.difference(options.null)
         if method in UNCENTRED:
             found = _uncentred(str(method), evidence, means, options)
         else:
             found = _recentred(threshold, evidence, means, options)
-        return _guarded(found, fit, options) if method != "uncentred" and threshold == Inversion() else found
+        inverts = method != "uncentred" and threshold == Inversion()
+        return _guarded(found, fit, options, lists.flips) if inverts and options.moderate else found
 
     return lambda fit: TestPlan([], lambda _: outcome(fit))
 
 
-def _guarded(outcome: Outcome, fit: OLSFit, options: TestOptions) -> Outcome:
-    """A rejection stands if the mean, lowered for skew, still passes the last threshold."""
-    t, error = studentised(fit, options.null, 1 / np.maximum(fit.df, 1))
-    if (lowered := skew_lowered(t, error, fit)) is None or outcome.rejected is None or not outcome.rounds:
-        return outcome
-    # Against the skew it is lowered as its t is. Along the skew, by Cornish and Fisher's term at a threshold's z.
-    along = np.maximum(np.sign(t) * fit.measured(lopsidedness)[0], 0.0) * np.minimum(np.abs(t), 4.0) / 6
-    means = outcome.statistic * np.minimum(np.divide(lowered, t, out=np.ones(len(t)), where=np.abs(t) > 0), 1 - along)
-    rejected = outcome.rejected & (options.side.extremeness(means) > outcome.rounds[-1].threshold)
-    note = " As an approximate guard, means were first lowered for skew."
-    return replace(outcome, rejected=rejected, note=note)
+def _guarded(outcome: Outcome, fit: OLSFit, options: TestOptions, flips: Resamples) -> Outcome:
+    """A rejection stands if the guard of the max-t test agrees."""
+    assert outcome.rejected is not None
+    guard = Guard.of(fit, flips)
+    rejected = outcome.rejected
+    if guard:
+        margins = guard.margins(run(fit.dataset, fit.model, [guard.job])[guard.job], options.side)
+        rejected = rejected & (margins.pvalues(outcome.statistic) <= float(options.alpha))
+    safeguards = Safeguards.of(fit, False, guard)
+    return replace(outcome, rejected=rejected, safeguards=safeguards, caveat=safeguards.caveat)
 
 
 def _require_flips(model: Model) -> None:

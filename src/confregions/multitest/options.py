@@ -14,7 +14,8 @@ from ..errors import InputError
 from ..resampling.resamples import Resamples
 from ..resampling.weights import Rademacher, Scheme
 from ..sides import Side
-from ..words import counted, percent
+from ..statistics.safeguards import Safeguards
+from ..words import percent
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,7 @@ class TestOptions:
     side: Side
     n_resamples: int
     seed: int
+    moderate: bool
     declared: NoiseBounds = field(default_factory=lambda: NoiseBounds(None, None))
     weights: Scheme = field(default_factory=Rademacher)
 
@@ -62,36 +64,6 @@ class Round(NamedTuple):
     n_rejected: int  # in this round
 
 
-class Guarding(NamedTuple):
-    """What the guard did."""
-
-    t: Floats  # as it was tested
-    for_spread: bool
-    for_skew: bool
-    n_tied: int = 0
-    statistic: str = "t"
-
-    @property
-    def steps(self) -> str:
-        steps = {
-            "allowed for unequal spread": self.for_spread,
-            f"lowered {self.statistic} for skew": self.for_skew,
-            f"added a rounding variance at {counted(self.n_tied, 'coordinate')} with ties": self.n_tied,
-        }
-        return ", and ".join(step for step, taken in steps.items() if taken)
-
-    @property
-    def for_methods(self) -> str:
-        return f" So that the tests hold approximately for the mean too, a guard {self.steps}." if self.steps else ""
-
-    def cost(self, kept: int, classical: int, verb: str, cause: str, aside: str = ", as in other tools,") -> str:
-        """For a summary. `classical` coordinates would be `verb` without the guard."""
-        if not self.steps:
-            return "found nothing to change"
-        text = f"{self.steps}; without it{aside} {classical:,} would be {verb}"
-        return f"{text}. It costs that much because {cause}" if kept < 0.85 * classical else text
-
-
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """What one method found, as flat arrays. It has p-values, or rejections, or both."""
@@ -108,8 +80,10 @@ class Outcome:
     assumption: str | None = None  # if not the design's
     note: str = ""  # for the methods, where what was compared is not quite the statistic that is reported
     caveat: str = ""  # for the guarantee
-    classical: Floats | None = None  # the p-values without the guard, if there is one
-    guarding: Guarding | None = None
+    classical: Floats | None = None  # the p-values with no moderation and no guard, if they may differ
+    safeguards: Safeguards = field(default_factory=Safeguards)
+    moderated: Floats | None = None  # the statistics that were tested, where they are not `statistic`
+    guarded: Floats | None = None
     df: Array | None = None  # of the statistic's Student law, if it has one
     is_fdr: bool = False  # it controls the false discovery rate, and not the family-wise one
 

@@ -32,9 +32,9 @@ class MultipleTests(MeanResult):
     estimate, statistic : ndarray
         In the shape of one sample. For an F test, the estimate is the root mean square of the fitted effect.
     pvalue : ndarray
-        Adjusted for the whole family, and guarded. NaN for the methods that only compare with thresholds.
+        Adjusted for the whole family, moderated and guarded. NaN for the methods that only compare with thresholds.
     pvalue_classical : ndarray
-        The same without the guard: the numbers of multtest, MNE and randomise.
+        The same with no moderation and no guard: the numbers of multtest, MNE and randomise.
     pvalue_uncorrected : ndarray
         Of each coordinate on its own, by Student's law. It is neither adjusted nor guarded.
     rejected : ndarray of bool
@@ -84,12 +84,19 @@ class MultipleTests(MeanResult):
         return tuple(self.outcome.rounds)
 
     @property
+    def statistic_moderated(self) -> Floats:
+        """The moderated t or F that was tested. It is `statistic` where there was no moderation."""
+        return self._or_statistic(self.outcome.moderated)
+
+    @property
     def statistic_guarded(self) -> Floats:
-        """The t that the guard tested, after any lowering."""
-        guarding = self.outcome.guarding
-        if guarding is None:
+        """The t or F that the guard tested. It is `statistic` where there was no guard."""
+        return self._or_statistic(self.outcome.guarded)
+
+    def _or_statistic(self, own: Floats | None) -> Floats:
+        if own is None:
             return self.statistic
-        return np.where(np.isnan(self.info.shaped(guarding.t)), self.statistic, self.info.shaped(guarding.t))
+        return np.where(np.isnan(self.info.shaped(own)), self.statistic, self.info.shaped(own))
 
     @property
     def n_rejected_classical(self) -> int:
@@ -141,37 +148,36 @@ class MultipleTests(MeanResult):
 
     @property
     def methods(self) -> str:
-        return self.info.methods(self.procedure, self._assumption)
+        return self.info.methods(self.procedure + self.outcome.safeguards.for_methods, self._assumption)
 
     @property
     def procedure(self) -> str:
         """The sentence of `methods` that says how the tests were done."""
         method, source = self.outcome.method, self.outcome.source
         how = self.info.resampled(f"{method} ({source})" if source else method)
-        guarded = self.outcome.guarding.for_methods if self.outcome.guarding else ""
         return (
-            f"Each coordinate was tested by {self.info.tested(self.outcome.statistic_name, self._null)}, "
-            f"with the {self.error_rate} controlled at {percent(self.alpha)} by "
-            f"{how}.{self.outcome.note}{guarded}"
+            f"Each coordinate was tested by {self._tested}, with the {self.error_rate} controlled at "
+            f"{percent(self.alpha)} by {how}.{self.outcome.note}"
         )
 
     @property
     def citations(self) -> set[Citation]:
         scheme = self.info.resamples.scheme.citations if self.info.resamples else ()
-        return {*scheme, *filter(None, [self.outcome.source])}
+        return {*scheme, *filter(None, [self.outcome.source]), *self.outcome.safeguards.citations}
 
     def facts(self) -> dict[str, str]:
         how = self.info.resampled(self.outcome.method)
         lines = self.info.facts() | {
-            "Tests": f"{self.info.tested(self.outcome.statistic_name, self._null)}; {how}",
+            "Tests": f"{self._tested}; {how}",
             "Rejected": f"{int(self.rejected.sum()):,} at a {self.error_rate} of {percent(self.alpha)}",
         }
         resamples = self.info.resamples
         if resamples and resamples.enumerated and not self.rejected.any() and resamples.count * self.alpha < 2:
             lines["Rejected"] += f"; so few samples allow no p-value below {1 / resamples.count:.3g}"
-        if self.outcome.guarding is not None:
-            counts = int(self.rejected.sum()), self.n_rejected_classical
-            lines["Tests' guard"] = self.outcome.guarding.cost(*counts, "rejected", self.diagnostics.cause)
+        if self.outcome.classical is not None:
+            lines["Classical"] = f"{self.n_rejected_classical:,} rejected, with no moderation and no guard"
+        if self.outcome.safeguards.verdict:
+            lines["Tests' guard"] = self.outcome.safeguards.status
         if self.rounds:
             lines["Rounds"] = f"{len(self.rounds)}, ending at a threshold of {self.rounds[-1].threshold:.4g}"
         return lines
@@ -200,6 +206,12 @@ class MultipleTests(MeanResult):
         if self.outcome.is_fdr:
             return f"On average, at most {percent(self.alpha)} of the rejections are false"
         return f"The chance of rejecting any null value that is true is at most {percent(self.alpha)}"
+
+    @property
+    def _tested(self) -> str:
+        safeguards = self.outcome.safeguards
+        name = f"moderated {safeguards.letter}" if safeguards.is_moderated else self.outcome.statistic_name
+        return self.info.tested(name, self._null)
 
     @property
     def _null(self) -> str:

@@ -15,11 +15,17 @@ from ..engine.reducers import Reducer, SingleStep, StepDown
 from ..engine.run import Job
 from ..errors import InputError
 from ..resampling.resamples import Resamples
+from ..statistics.guard import Guard
+from ..statistics.moderation import Moderation
+from ..statistics.refit import least_squares
+from ..statistics.safeguards import Safeguards
 from ..statistics.student import lowered_t, t_statistic
-from .comparisons import comparisons_of
-from .options import Guarding, Outcome, TestOptions, TestPlan
+from .comparisons import Comparison, classical_name, classical_note, classical_statistic, welch_groups
+from .options import Outcome, TestOptions, TestPlan
 
 _REDUCERS: dict[str, Callable[[Floats], Reducer[Any]]] = {"step-down": StepDown.of, "single-step": SingleStep.of}
+_POOLED = " The t that was tested pooled the two groups' variances."
+_OR_WELCH = " Once that test had found an effect, Welch's could stand in for it."
 _LOWERED = " Each pooled {0} was first lowered to the tail probability of its HC2 {0}, where that is less extreme."
 _POSITIVE_DEPENDENCE = (
     ", and that the p-values are independent or positively dependent (PRDS), which is usual but can't be checked"
@@ -33,33 +39,63 @@ def max_t_tests(method: str, model: Model, options: TestOptions) -> Callable[[OL
 
 
 def _max_t_plan(method: str, resamples: Resamples, options: TestOptions, fit: OLSFit) -> TestPlan:
-    tests, reducer = comparisons_of(fit, options.null, options.side, resamples), _REDUCERS[method]
-    compared = dict.fromkeys([tests.classical, tests.exact, tests.guard])
-    jobs = {own: Job(own.statistic, own.resamples, reducer(own.observed)) for own in compared}
+    model, null, side = fit.model, options.null, options.side
+    is_welch = welch_groups(model) is not None
+    moderation = Moderation.for_test(fit, null, resamples) if options.moderate else None
+    guard = Guard.of(fit, resamples) if options.moderate else None
+    classical = exact = Comparison.of(classical_statistic(model, null, side), fit, resamples)
+    # The default tests the statistic that the band inverts, so that the two agree.
+    if moderation or (options.moderate and (is_welch or model.refits_columns)):
+        added = moderation.added_shares(fit.effects.angle(null)[2]) if moderation else np.asarray(0.0)
+        exact = Comparison.of(least_squares(model, null, side, added), fit, resamples)
+    jobs = {own: Job(own.statistic, resamples, _REDUCERS[method](own.observed)) for own in (classical, exact)}
 
-    def outcome(resampled: Mapping[Job, Floats]) -> Outcome:
-        return Outcome(
-            f"{method} max-{fit.model.letter}",
+    def outcome(resampled: Mapping[Job, Any]) -> Outcome:
+        found = Outcome(
+            f"{method} max-{model.letter}",
             WESTFALL,
             resamples,
-            tests.statistic_name,
-            tests.t,
-            tests.exact.observed,
-            np.maximum(resampled[jobs[tests.exact]], resampled[jobs[tests.guard]]),
-            note=tests.note,
-            caveat=tests.caveat,
-            classical=resampled[jobs[tests.classical]],
-            guarding=tests.guarding,
-            df=fit.df if tests.statistic_name == fit.model.letter else _textbook_df(fit),
+            classical_name(model),
+            t_statistic(fit, null, welch=is_welch),
+            exact.observed,
+            resampled[jobs[exact]],
+            note=classical_note(model),
+            caveat=model.approximation,
+            df=_textbook_df(fit) if is_welch else fit.df,
+        )
+        if not options.moderate:
+            return found
+        pvalues = resampled[jobs[exact]]
+        classical_pvalues = resampled[jobs[classical]]
+        if guard and is_welch:
+            # Pooling loses power where the larger group varies more, so Welch's test may stand in. It counts only
+            # once the pooled test has found something, which keeps the level where nothing has an effect.
+            pvalues = np.minimum(pvalues, np.maximum(classical_pvalues, pvalues.min()))
+        guarded = None
+        if guard:
+            margins = guard.margins(resampled[guard.job], side)
+            differences = fit.effects.difference(null)
+            pvalues = np.maximum(pvalues, margins.pvalues(differences))
+            guarded = (differences / margins.moderated_error) ** min(2, model.rank)
+        safeguards = Safeguards.of(fit, moderation is not None, guard)
+        return replace(
+            found,
+            pvalues=pvalues,
+            note=_POOLED * is_welch + _OR_WELCH * (is_welch and guard is not None),
+            caveat=model.approximation + safeguards.caveat,
+            classical=classical_pvalues,
+            safeguards=safeguards,
+            moderated=moderation.t(fit, null) if moderation else None,
+            guarded=guarded,
         )
 
-    return TestPlan(list(jobs.values()), outcome)
+    return TestPlan([*jobs.values(), *([guard.job] if guard else [])], outcome)
 
 
 def textbook_tests(method: str, model: Model, options: TestOptions) -> Callable[[OLSFit], TestPlan]:
     """Adjustments of t or z tests that assume Gaussian data and resample nothing."""
     options.refuse_unused(method, used={"sigma"})
-    if model.with_blocks:
+    if model.has_unfitted_blocks:
         raise InputError(
             f'`method="{method}"` resamples nothing, so it can\'t allow for `blocks`. Add their column to the formula.'
         )
@@ -91,12 +127,15 @@ def _textbook_outcome(method: str, fit: OLSFit, options: TestOptions) -> Outcome
     outcome = Outcome(
         name, source, None, label, statistic, strength, pvalues, None, (), assumption, "", caveat, df=df, is_fdr=is_fdr
     )
-    if sigma is not None or model.equal_var or model.is_welch:
+    if sigma is not None or model.equal_var or model.is_welch or not options.moderate:
         return outcome
     lowered = lowered_t(fit, null, side)
-    guarding = Guarding(np.copysign(lowered, statistic), for_spread=True, for_skew=False, statistic=model.letter)
     return replace(
-        outcome, pvalues=adjusted(lowered), classical=pvalues, guarding=guarding, note=_LOWERED.format(model.letter)
+        outcome,
+        pvalues=adjusted(lowered),
+        classical=pvalues,
+        guarded=np.copysign(lowered, statistic),
+        note=_LOWERED.format(model.letter),
     )
 
 

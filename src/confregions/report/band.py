@@ -59,9 +59,9 @@ def band_findings(
     cited = band.citations
     which, guarantee, methods = f"surely not {null:g}", band.guarantee, band.methods
     if tests is not None:
-        rejected, kind_of_test = tests.rejected.ravel(), "test" if tests.outcome.classical is None else "guarded test"
+        rejected = tests.rejected.ravel()
         rate = f", at a {tests.error_rate} of {percent(tests.alpha)}" if tests.outcome.is_fdr else ""
-        answer += f" The {kind_of_test} rejects a value of {null:g} {at(int(rejected.sum()))}{rate}."
+        answer += f" The test rejects a value of {null:g} {at(int(rejected.sum()))}{rate}."
         answer += classical_count(tests)
         facts |= _test_facts(tests, excluded)
         numbers |= test_numbers(tests)
@@ -69,12 +69,16 @@ def band_findings(
         columns |= test_columns(tests)
         plot_data = plot_data.over(tests.plot_data())
         which = "significant"
-        guarantee += f" {tests.guarantee_after(band.info.assumption)}"
+        guarantee = f"{guarantee.removesuffix(band.safeguards.caveat)} {tests.guarantee_after(band.info.assumption)}"
+        guarantee += "" if band.safeguards.caveat in guarantee else band.safeguards.caveat
         methods += f" {tests.procedure}"
+        methods += "" if tests.outcome.safeguards.for_methods in methods else tests.outcome.safeguards.for_methods
     columns |= dict(sizes.values())
     table, plot_data = top_table(layout, plot_data, columns, which)
     title = f"Simultaneous {percent(band.confidence_level)} band for the {band.info.model.effect}"
-    findings = findings_of(band, title, answer, table, _pictures(layout, plot_data, sizes), numbers)
+    findings = findings_of(
+        band, title, answer, table, _pictures(layout, plot_data, sizes), numbers, band.safeguards.verdict
+    )
     return replace(findings, facts=facts, guarantee=guarantee, methods=methods, references=references(cited))
 
 
@@ -104,12 +108,14 @@ def _pictures(layout: Layout, plot_data: PlotData, sizes: dict[int, tuple[str, B
 
 def _test_facts(tests: MultipleTests, excluded: Bools) -> dict[str, str]:
     own = tests.facts()
-    facts: dict[str, str] = {label: own[label] for label in ("Tests", "Rejected", "Tests' guard") if label in own}
+    facts: dict[str, str] = {
+        label: own[label] for label in ("Tests", "Rejected", "Classical", "Tests' guard") if label in own
+    }
     more, fewer = int((tests.rejected.ravel() & ~excluded).sum()), int((excluded & ~tests.rejected.ravel()).sum())
     if more:
         facts["Why more"] = (
             f"At {more:,} of those the interval still holds the null value. That is expected: an interval must hold "
-            "whatever the true effects are, and has the stronger guard, while a test asks about one value only."
+            "whatever the true effects are, while a test asks about one value only."
         )
     if fewer:
         facts["Why fewer"] = (

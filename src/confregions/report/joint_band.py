@@ -60,7 +60,9 @@ def joint_findings(
         listed = replace(plot_data, peaks=strongest(plot_data.strength, 1))
         drawn.append(pictures(layout, listed, f"{name}: the estimate, and where it is surely not 0.")[0])
     title = f"The {band.info.model.effect}, and its contrasts"
-    findings = findings_of(band, title, answer, _contrast_table(band, order, layout), drawn, numbers)
+    findings = findings_of(
+        band, title, answer, _contrast_table(band, order, layout), drawn, numbers, band.safeguards.verdict
+    )
     findings = replace(findings, facts=findings.facts | {"Exclude 0": counted(count, "interval")})
     if tests is None:
         return findings

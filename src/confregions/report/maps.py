@@ -54,7 +54,9 @@ def cluster_findings(
     caption = f"Colour marks the significant clusters. Not every {layout.noun} in them need have an effect."
     table, plot_data = _first_clusters(found, bounds, layout)
     title = f"Clusters of the {found.info.model.effect}"
-    findings = findings_of(found, title, answer, table, pictures(layout, plot_data, caption), numbers)
+    findings = findings_of(
+        found, title, answer, table, pictures(layout, plot_data, caption), numbers, found.safeguards.verdict
+    )
     if found.is_chain and isinstance(layout, Forest):
         finding = (
             "Consecutive columns were taken as neighbours, but these look like a list and not like a curve. If their "
@@ -80,7 +82,7 @@ def discovery_findings(bounds: DiscoveryBounds, *, layout: Layout | None = None)
         )
     curves = {"bound": bounds.strongest_first[1]}
     if not np.array_equal(bounds.ranks, bounds.classical_ranks):
-        curves["without the guard"] = bounds.classical.strongest_first[1]
+        curves["classical"] = bounds.classical.strongest_first[1]
     columns = {"estimate": bounds.estimate, bounds.statistic_name: bounds.statistic, "false share": bounds.fdp}
     table, plot_data = top_table(layout, plot_data, columns, f"in the largest set with at most {share} false")
     of_set = pictures(layout, plot_data, f"Colour marks the largest set of which at most {share} is false.")
@@ -99,7 +101,13 @@ def discovery_findings(bounds: DiscoveryBounds, *, layout: Layout | None = None)
         "largest_set": {"fdp": SHOWN_FDP, "size": int(chosen.sum())},
     }
     return findings_of(
-        bounds, f"Bounds on real effects in the {bounds.info.model.effect}", answer, table, drawn, numbers
+        bounds,
+        f"Bounds on real effects in the {bounds.info.model.effect}",
+        answer,
+        table,
+        drawn,
+        numbers,
+        bounds.safeguards.verdict,
     )
 
 
@@ -109,14 +117,18 @@ def joined(first: Findings, second: Findings, *results: MapResult, terms: str = 
     if model.rotation or model.contrasts or model.refits_columns:  # the band has terms of its own
         terms = f"the terms of a test by {model.scheme.name}" + (", approximately" if model.approximation else "")
     promises = "".join(f" {result.promise}, on {terms}. {result.limits}" for result in results)
-    if any(result.caveat for result in results):
-        promises += " Outside those terms, the level rests on the tests' guard, which is approximate."
+    caveats = dict.fromkeys(result.safeguards.caveat for result in results)
+    promises += "".join(caveat for caveat in caveats if caveat not in first.guarantee)
+    methods = first.methods
+    for result in results:
+        sentences = result.safeguards.moderation, result.safeguards.guard
+        methods += f" {result.procedure}" + "".join(own for own in sentences if own not in methods)
     return replace(
         first,
         answer=f"{first.answer} {second.answer}",
         facts=first.facts | {label: text for label, text in second.facts.items() if label not in first.facts},
         guarantee=f"{first.guarantee.removesuffix(OWN_RATES)}{promises}{OWN_RATES}",
-        methods=" ".join([first.methods, *(result.procedure for result in results)]),
+        methods=methods,
         references=sorted({*first.references, *second.references}),
         numbers=second.numbers | first.numbers,
         pictures=[
@@ -140,12 +152,9 @@ def _first_clusters(
     shown = pd.DataFrame({"peak": table["place"], plural(layout.noun): table["size"], **layout.spans(regions)})
     if found.is_chain:
         shown["run"] = [f"{first} to {last}" for first, last in zip(table["first"], table["last"], strict=True)]
-    headings = {
-        "true_discoveries": "real, at least",
-        "peak": found.statistic_name,
-        "pvalue": "adjusted p",
-        "pvalue_classical": "classical p",
-    }
+    headings = {"true_discoveries": "real, at least", "peak": found.statistic_name, "pvalue": "adjusted p"}
+    if found.safeguards.acted:
+        headings["pvalue_classical"] = "classical p"
     shown = shown.assign(**{heading: table[column] for column, heading in headings.items() if column in table})
     which = (
         f"The first {LISTED} of the {count:,} significant clusters" if count > LISTED else "The significant clusters"

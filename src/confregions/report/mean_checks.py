@@ -4,19 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..results.info import ResultInfo
+from ..statistics.check import SKEW, Verdict
 from .findings import Check
 
 
-def checks(info: ResultInfo) -> list[Check]:
+def checks(info: ResultInfo, verdict: Verdict | None) -> list[Check]:
+    """Where the pooled check has judged an assumption, its `verdict` stands in for the rough look."""
     found = info.diagnostics
-    skew = f"{found.skewed_share:.0%} of the coordinates are more skewed than 95% of Gaussian ones would be."
-    if found.looks_skewed and info.model.scheme.allows_skew:
-        skew += " Permutations allow skew, but only if it is the same in all groups."
-    elif found.looks_skewed:
-        skew += (
-            " Heavy tails can do that too. With real skew the level is not exact, and rests on any guard. "
-            "For positive data, consider their logarithms."
-        )
     share = (
         f"The most residual variation is in {found.heaviest_sample!r}, {found.heaviest_share:.1%} on average; "
         f"an equal share is {found.fair_share:.1%}."
@@ -24,11 +18,40 @@ def checks(info: ResultInfo) -> list[Check]:
     if found.hangs_on_one_sample:
         share += " Look at that sample. Leaving it out because of its values would void the guarantee."
     return [
-        Check("Skew", skew, not found.looks_skewed),
+        Check("Skew", *_judged(verdict)) if verdict and verdict.fault == SKEW else _skew(info),
         Check("One dominant sample", share, not found.hangs_on_one_sample),
-        *_equal_spread(info),
+        *_wild_cells(info),
+        *([Check("Equal spread", *_judged(verdict))] if verdict and verdict.fault != SKEW else _equal_spread(info)),
         Check("Independence", "The data can't show it. No subject may count as more than one sample.", None),
     ]
+
+
+def _judged(verdict: Verdict) -> tuple[str, bool]:
+    finding = f"The data {verdict.finding} (z = {verdict.z:.1f}, over the coordinates together)."
+    if verdict.fails:
+        finding += " The guard allows for that, approximately; the classical p-values may be too small."
+    if verdict.is_clear and verdict.fault == SKEW:
+        finding += " For positive data, consider their logarithms."
+    return finding, not verdict.fails
+
+
+def _skew(info: ResultInfo) -> Check:
+    found = info.diagnostics
+    finding = f"{found.skewed_share:.0%} of the coordinates are more skewed than 95% of Gaussian ones would be."
+    if found.looks_skewed and info.model.scheme.allows_skew:
+        finding += " Permutations allow skew, but only if it is the same in all groups."
+    elif found.looks_skewed:
+        finding += (
+            " Heavy tails can do that too. With real skew the level is not exact. For positive data, consider their "
+            "logarithms."
+        )
+    return Check("Skew", finding, not found.looks_skewed)
+
+
+def _wild_cells(info: ResultInfo) -> list[Check]:
+    places = info.diagnostics.wild_cells_in_words
+    finding = f"Far beyond all other values: {places}. Look for errors there."
+    return [Check("Wild cells", finding, False)] if places else []
 
 
 def _equal_spread(info: ResultInfo) -> list[Check]:
@@ -40,7 +63,7 @@ def _equal_spread(info: ResultInfo) -> list[Check]:
     if ratio > 1.25 and info.model.equal_var:
         finding += " If that is real, equal variances must not be assumed: drop `equal_var=True`."
     elif ratio > 1.25:
-        finding += " If that is real, the classical p-values are too small; the guards allow for it."
+        finding += " If that is real, the classical p-values are too small."
     return [Check("Equal spread", finding, ratio <= 1.25)]
 
 

@@ -15,6 +15,7 @@ from ..citations import references
 from ..data.layouts import LISTED, Layout, View
 from ..plots.plot_data import PlotData
 from ..results.info import MeanResult
+from ..statistics.check import Verdict
 from ..words import plural
 from .findings import Findings, Picture
 from .mean_checks import beside_unbounded, checks
@@ -70,6 +71,7 @@ def findings_of(
     table: tuple[pd.DataFrame, str],
     pictures: list[Picture],
     numbers: dict[str, Any],
+    verdict: Verdict | None = None,
 ) -> Findings:
     info = result.info
     shared = {
@@ -83,6 +85,8 @@ def findings_of(
         "enumerated": result.enumerated,
         "seed": result.seed,
     }
-    found = beside_unbounded(checks(info), result.unbounded) if result.unbounded else checks(info)
+    found = checks(info, verdict)
+    if result.unbounded:
+        found = beside_unbounded(found, result.unbounded)
     texts = title, answer, result.facts(), result.guarantee, result.methods, references(result.citations)
     return Findings(*texts, *table, shared | numbers, pictures, found, reading=info.reading)

@@ -23,20 +23,30 @@ def multiple_test_findings(tests: MultipleTests, *, layout: Layout | None = None
     )
     size = "estimate" if model.rank == 1 else "size of the effect (its root mean square)"
     drawn = pictures(layout, plot_data, f"The {size}, and where the test rejects.")
-    return findings_of(tests, f"Tests of the {tests.info.model.effect}", answer, table, drawn, test_numbers(tests))
+    return findings_of(
+        tests,
+        f"Tests of the {tests.info.model.effect}",
+        answer,
+        table,
+        drawn,
+        test_numbers(tests),
+        tests.outcome.safeguards.verdict,
+    )
 
 
 def classical_count(tests: MultipleTests) -> str:
     if tests.outcome.classical is None:
         return ""
     where = f"at {tests.n_rejected_classical:,}" if tests.n_rejected_classical else "nowhere"
-    return f" The classical test of other tools, with no guard, rejects {where}."
+    return f" The classical test of other tools rejects {where}."
 
 
 def test_columns(tests: MultipleTests) -> dict[str, Array]:
     columns: dict[str, Array] = {tests.outcome.statistic_name: tests.statistic}
     if "statistic_guarded" in tests.columns():
         columns[f"guarded {tests.info.model.letter}"] = tests.statistic_guarded
+    elif tests.outcome.moderated is not None:
+        columns[f"moderated {tests.info.model.letter}"] = tests.statistic_moderated
     if tests.outcome.pvalues is not None:
         columns["adjusted p"] = tests.pvalue
     if tests.outcome.classical is not None:

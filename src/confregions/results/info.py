@@ -108,6 +108,8 @@ class ResultInfo:
             **self.model.facts,
             "At": "; ".join(notes),
         }
+        if wild := self.diagnostics.wild_cells_in_words:
+            lines["Wild cells"] = f"{wild}. Check for errors; these values were analysed as they are"
         return lines | {label: text for label, text in self.reading.items() if label == "Left out"}
 
 

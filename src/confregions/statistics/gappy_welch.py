@@ -17,7 +17,7 @@ class GappyWelch(Refit):
         columns, seen = state.columns, np.ones(state.columns.shape) if state.observed is None else state.observed * 1.0
         terms = np.array([seen, columns, columns**2])
         first = (weights > 0) * 1.0 @ terms
-        rounding = (1 - terms[2].sum(axis=0)).clip(0) / np.maximum(state.df, 1)  # what ties left of the length
+        rounding = (1 - terms[2].sum(axis=0)).clip(0) / np.maximum(state.df, 1)  # what moderation left of the length
         counts, totals, squares = np.stack([first, terms.sum(axis=1)[:, None] - first], axis=1)
         usable, counts = counts.min(axis=0) > 1, np.maximum(counts, 2)
         means = totals / counts
@@ -32,7 +32,7 @@ class GappyWelch(Refit):
         assert fit.welch is not None
         sine, _, size = fit.effects.angle(self.null)
         with np.errstate(invalid="ignore", divide="ignore"):
-            variance = (fit.welch.standard_error / size / fit.effects.contrast_length) ** 2 + self.ties / fit.df
+            variance = (fit.welch.standard_error / size / fit.effects.contrast_length) ** 2 + self.added / fit.df
         scores = self.side.extremeness(self._scores(sine, variance, fit.df))
         return np.asarray(scores - 100 * fit.effects.tie_allowance(size))
 

@@ -4,7 +4,6 @@ A resample holds the model's directions as it rearranges them. For a column of l
 tested directions and y for the others, |x| / √(1 − |y|²) is the sine of the angle that t and F are functions of.
 """
 
-from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
@@ -16,7 +15,7 @@ from ..designs.model import Model
 from ..engine.block_fit import BlockFit
 from ..engine.ols import OLSFit
 from ..engine.statistic import Statistic
-from ..kernels.columns import LEAST_RESIDUAL, LINEAR, REFIT, Columns, columns_of
+from ..kernels.columns import LEAST_RESIDUAL, REFIT, Columns, columns_of
 from ..kernels.gaps import explained
 from ..kernels.intervals import Cover
 from ..kernels.t_values import from_sines
@@ -38,26 +37,36 @@ class Prepared(NamedTuple):
         return type(self)(self.columns[:, keep], observed, self.df[keep])
 
 
-def prepared(columns: Floats, fit: BlockFit) -> Prepared:
-    # A column that is left out needs no solving.
-    observed = None if fit.observed is None else fit.observed | np.isnan(fit.effects.estimate)
-    return Prepared(columns, observed, np.broadcast_to(fit.df, columns.shape[1]))
-
-
 @dataclass(frozen=True, eq=False)
-class Refitting(Statistic[Prepared]):
+class Refit(Statistic[Prepared]):
     """|x| / √(1 − |y|²), with the sign of x if that is one number. Columns with gaps are solved one by one."""
 
     side: Side
     model: Model
+    null: Floats
+    added: Floats = field(default_factory=lambda: np.asarray(0.0))  # from `Moderation.added_shares`
+    matches_tails: bool = False  # of columns with gaps; otherwise their variances are matched
+    per_column = ("null", "added")
+
+    def prepare(self, fit: BlockFit) -> Prepared:
+        # A column that is left out needs no solving.
+        observed = None if fit.observed is None else fit.observed | np.isnan(fit.effects.estimate)
+        columns = StudentT(self.side, self.null, self.added).prepare(fit)
+        return Prepared(columns, observed, np.broadcast_to(fit.df, columns.shape[1]))
 
     def directions(self, weights: Array) -> Floats:
         """The directions, one after another, that each row of `weights` stands for."""
-        return weights
+        if self.model.scheme.moves_directions:
+            return weights
+        nuisance = self.model.nuisance
+        return np.asarray((weights - weights @ nuisance.T @ nuisance) * self.model.scheme.scale)
 
-    @abstractmethod
     def with_gaps(self, state: Prepared, directions: Floats) -> Floats:
         """The signed scores of columns that have gaps."""
+        assert state.observed is not None
+        fixed = self.model.basis[directions.shape[1] :]
+        sines = over_the_rest(*explained(directions, self.model.rank, fixed, state.columns, state.observed))
+        return self._on_one_scale(sines, state.df)
 
     def complete(self, columns: Floats, directions: Floats) -> Floats:
         """The signed scores of columns that have none."""
@@ -76,7 +85,10 @@ class Refitting(Statistic[Prepared]):
     def screened(self, state: Prepared, keep: Ints) -> Columns | None:
         if not state.is_complete(keep).all():
             return None
-        return columns_of(state.columns, keep, two_sided=self.side.is_two, form=REFIT)._replace(rank=self.model.rank)
+        columns = columns_of(state.columns, keep, two_sided=self.side.is_two)
+        if self.model.scheme.moves_directions:
+            return columns._replace(form=REFIT, rank=self.model.rank)
+        return columns._replace(first=columns.first * self.model.scheme.scale)
 
     def maxima(self, state: Prepared, keep: Ints, weights: Weights, known: Floats | None) -> Floats:
         maxima = super().maxima
@@ -99,60 +111,31 @@ class Refitting(Statistic[Prepared]):
         """A sine times this has the same variance whatever the gaps, and is small where the cells are few."""
         return np.sqrt(np.maximum(df + self.model.rank, 1) / (self.model.df + self.model.rank))
 
-    def _from_tangents(self, tangents: Floats, df: Ints | int) -> Floats:
-        return tangents * df**0.5 if self.model.rank == 1 else tangents**2 * (df / self.model.rank)
-
-    def _as_tangents(self, t: Floats, df: Ints) -> Floats:
-        return (t if self.model.rank == 1 else np.sqrt(np.maximum(t, 0) * self.model.rank)) / np.sqrt(np.maximum(df, 1))
-
-
-@dataclass(frozen=True, eq=False)
-class Refit(Refitting):
-    """The least-squares t or F under the design's own resamples. `ties` are the columns' `rounding_shares`."""
-
-    null: Floats
-    ties: Floats = field(default_factory=lambda: np.asarray(0.0))
-    per_column = ("null", "ties")
-
-    def prepare(self, fit: BlockFit) -> Prepared:
-        return prepared(StudentT(self.side, self.null, self.ties).prepare(fit), fit)
-
-    def directions(self, weights: Array) -> Floats:
-        if self.model.scheme.moves_directions:
-            return weights
-        nuisance = self.model.nuisance
-        return np.asarray((weights - weights @ nuisance.T @ nuisance) * self.model.scheme.scale)
-
-    def screened(self, state: Prepared, keep: Ints) -> Columns | None:
-        columns = super().screened(state, keep)
-        if columns is None or self.model.scheme.moves_directions:
-            return columns
-        return columns._replace(first=columns.first * self.model.scheme.scale, form=LINEAR)
-
-    def with_gaps(self, state: Prepared, directions: Floats) -> Floats:
-        assert state.observed is not None
-        fixed = self.model.basis[directions.shape[1] :]
-        sines = over_the_rest(*explained(directions, self.model.rank, fixed, state.columns, state.observed))
-        return sines * self.gain(state.df)
+    def _on_one_scale(self, sines: Floats, df: Ints) -> Floats:
+        if not self.matches_tails:
+            return sines * self.gain(df)
+        # Student's tail beyond a sine s is about (1 − s²)^(ν/2).
+        matched = np.sqrt(1 - (1 - np.minimum(sines**2, 1)) ** (np.maximum(df, 1) / self.model.df))
+        return np.where(df == self.model.df, sines, np.copysign(matched, sines))
 
     def observed(self, fit: OLSFit) -> Floats:
         """The scores of the data as they are, less the allowance for ties; NaN where nothing is tested."""
         sine, _, size = fit.effects.angle(self.null)
         # Where other terms nearly fit a rearranged column, or its rows are few, rounding is magnified.
         score = self.side.extremeness(sine) - 100 * fit.effects.tie_allowance(size)
-        return np.asarray(score * self.gain(fit.df) / np.sqrt(1 + self.ties))
+        return self._on_one_scale(score / np.sqrt(1 + self.added), fit.df)
 
     def t_values(self, scores: Floats, model: Model) -> Floats:
         """For an F test, F."""
-        return self._from_tangents(from_sines(scores, 1.0, 1.0), model.df)
-
-    def score_of(self, t: Floats, fit: OLSFit) -> Floats:
-        return np.asarray(np.sin(np.arctan(self._as_tangents(t, fit.df))) * self.gain(fit.df))
+        tangents = from_sines(scores, 1.0, 1.0)
+        return tangents * model.df**0.5 if model.rank == 1 else tangents**2 * (model.df / model.rank)
 
 
-def least_squares(model: Model, null: Floats, side: Side) -> StudentT | Refit:
-    """The textbook statistic, in the form that suits the model's resamples."""
-    return Refit(side, model, null) if model.scheme.moves_directions or model.refits_columns else StudentT(side, null)
+def least_squares(model: Model, null: Floats, side: Side, added: Floats) -> StudentT | Refit:
+    """The statistic of the max-t test, in the form that suits the model's resamples."""
+    if model.scheme.moves_directions or model.refits_columns:
+        return Refit(side, model, null, added, matches_tails=model.refits_columns)
+    return StudentT(side, null, added)
 
 
 def over_the_rest(tested: Floats, fitted_square: Floats) -> Floats:

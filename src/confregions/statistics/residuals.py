@@ -1,6 +1,6 @@
 """The products of resamples with the unit residuals, which a band's critical value is made of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,9 +11,13 @@ from ..kernels.columns import ANGLE, Columns, columns_of, tangents
 from ..sides import Side
 
 
+@dataclass(frozen=True, eq=False)
 class Residuals(LinearStatistic):
+    added: Floats = field(default_factory=lambda: np.asarray(0.0))  # from `Moderation.added_shares`
+    per_column = ("added",)
+
     def prepare(self, fit: BlockFit) -> Floats:
-        return self.side.oriented(fit.residuals)
+        return self.side.oriented(fit.residuals / np.sqrt(1 + self.added) if self.added.ndim else fit.residuals)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,10 +25,12 @@ class GappyResiduals(Statistic[tuple[Floats, Floats, Floats]]):
     """√n_k · sin(arctan τ_bk), where missing cells give each column its own g."""
 
     side: Side
+    added: Floats = field(default_factory=lambda: np.asarray(0.0))
+    per_column = ("added",)
 
     def prepare(self, fit: BlockFit) -> tuple[Floats, Floats, Floats]:
         roots = np.sqrt(np.maximum(fit.counts, 1))
-        return self.side.oriented(fit.residuals), np.asarray(fit.observed) / roots, roots
+        return Residuals(self.side, self.added).prepare(fit), np.asarray(fit.observed) / roots, roots
 
     def values(self, state: tuple[Floats, Floats, Floats], weights: Array) -> Floats:
         residuals, directions, roots = state

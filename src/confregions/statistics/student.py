@@ -16,28 +16,25 @@ from ..sides import Side
 
 @dataclass(frozen=True, eq=False)
 class StudentT(LinearStatistic):
-    """T_k = ⟨g, u_k⟩ against ⟨v_b, u_k⟩, for columns u_k of length one. `ties` are their `rounding_shares`."""
+    """T_k = ⟨g, u_k⟩ against ⟨v_b, u_k⟩, for columns u_k of length one, or shorter by `Moderation.added_shares`."""
 
     null: Floats
-    ties: Floats = field(default_factory=lambda: np.asarray(0.0))
-    per_column = ("null", "ties")
+    added: Floats = field(default_factory=lambda: np.asarray(0.0))
+    per_column = ("null", "added")
 
     def prepare(self, fit: BlockFit) -> Floats:
         sine, cosine, _ = fit.effects.angle(self.null)
-        shrink = self.side.oriented(1 / np.sqrt(1 + self.ties))
+        shrink = self.side.oriented(1 / np.sqrt(1 + self.added))
         return fit.combine(cosine * shrink, sine * shrink)
 
     def observed(self, fit: OLSFit) -> Floats:
         """The scores of the data as they are, less the allowance for ties; NaN where nothing is tested."""
         score, allowance = observed_sines(fit, self.null, self.side)
-        return np.asarray((score - allowance) / np.sqrt(1 + self.ties))
+        return np.asarray((score - allowance) / np.sqrt(1 + self.added))
 
     def t_values(self, scores: Floats, model: Model) -> Floats:
         """With missing cells, this is the t of a column that has its null value in the gaps."""
         return from_sines(scores, model.df**0.5 * model.scheme.scale, model.scheme.scale**2)
-
-    def score_of(self, t: Floats, fit: OLSFit) -> Floats:
-        return np.asarray(np.sin(np.arctan2(t, np.sqrt(np.maximum(fit.df, 1)))) * _gain(fit))
 
 
 def _gain(fit: OLSFit) -> Floats:
@@ -53,7 +50,7 @@ def observed_sines(fit: OLSFit, null: Floats, side: Side) -> tuple[Floats, Float
 def t_statistic(fit: OLSFit, null: Floats, *, welch: bool) -> Floats:
     """For an F test, F. ±∞ for a constant column off its null value, 0 for one on it."""
     error = fit.welch.standard_error if welch and fit.welch else fit.standard_error
-    difference = fit.effects.along(null) * fit.effects.contrast_length
+    difference = fit.effects.difference(null)
     with np.errstate(invalid="ignore", divide="ignore"):
         t = np.where((difference == 0) & (error == 0), 0.0, difference / error)
     return t if fit.model.rank == 1 else t**2 / fit.model.rank

@@ -23,14 +23,14 @@ class WelchT(Statistic[tuple[Floats, Floats]]):
     side: Side
     null: Floats
     groups: Relabelling
-    ties: Floats = field(default_factory=lambda: np.asarray(0.0))
-    per_column = ("null", "ties")
+    added: Floats = field(default_factory=lambda: np.asarray(0.0))
+    per_column = ("null", "added")
 
     def prepare(self, fit: BlockFit) -> tuple[Floats, Floats]:
         first, second = _variance_weights(self.groups)
         middle, units = (first + second) / 2, self.side.oriented(fit.unit_columns(self.null))
         units[middle == 0] = 0.0
-        units /= np.sqrt(_positive(np.einsum("i,ik,ik->k", middle, units, units) + self.ties * middle.mean()))
+        units /= np.sqrt(_positive(np.einsum("i,ik,ik->k", middle, units, units) + self.added * middle.mean()))
         return units, (first - second)[:, None] / 2
 
     def values(self, state: tuple[Floats, Floats], weights: Array) -> Floats:
@@ -57,7 +57,7 @@ class WelchT(Statistic[tuple[Floats, Floats]]):
         sine, cosine, _ = fit.effects.angle(self.null)
         own, (squares, products) = _own_weights(fit.model), fit.measured(welch_sums)
         spread = cosine**2 * squares + 2 * sine * cosine * products + sine**2 * (own @ fit.model.basis[0] ** 2)
-        spread = _positive(spread + self.ties * _variance_weights(self.groups).mean())
+        spread = _positive(spread + self.added * _variance_weights(self.groups).mean())
         return np.asarray((score - 2 * allowance / np.minimum(spread, 1)) / np.sqrt(spread))
 
 

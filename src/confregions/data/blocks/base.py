@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from ...arrays import Ints
+
 S = TypeVar("S")
 W = TypeVar("W")
 
@@ -51,5 +53,5 @@ class Blocks(ABC):
         return max(1, min(2**14, 2**24 // row_bytes))
 
 
-def parts_of(per_column: Sequence[Any], columns: slice) -> list[Any]:
+def parts_of(per_column: Sequence[Any], columns: slice | Ints) -> list[Any]:
     return [values if getattr(values, "ndim", 1) == 0 else values[columns] for values in per_column]

@@ -1,0 +1,132 @@
+"""The bootstrap-t (Westfall and Young 1993): (estimate* − estimate) / √(se*² + a), where a may be zero.
+
+The variance in se is the mean of the pooled one and the robust one. The pooled one has more degrees of freedom, and
+the robust one follows each column's own pattern of spread. The bootstrap allows for what is wrong with either.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Bools, Floats, Ints
+from ..designs.model import Model, membership
+from ..engine.block_fit import BlockFit
+from ..engine.statistic import Statistic
+from ..resampling.bootstrap import Bootstrap
+from ..sides import Side
+from .check import l_skewness
+
+_LEAST_VARIANCE = 1e-13  # of residuals of length one; less is rounding
+
+
+def bootstrap_of(model: Model) -> Bootstrap:
+    """Whole subjects are drawn, within the design's cells if it has any. Many small blocks are drawn whole."""
+    n, basis = model.n_samples, model.basis
+    draws: Ints = np.arange(n)
+    strata = model.subject_cells
+    if len(model.blocks) ** 2 > n:
+        draws = membership(model.blocks)
+        strata = (np.arange(len(model.blocks)),)
+        basis = _without_block_terms(model, np.tile(draws, model.layers))
+    elif min(map(len, strata)) < 2:
+        strata = (draws,)
+    weights = (1 + model.share_of_effect * model.n / model.rank) / 2
+    return Bootstrap(basis, model.rank, weights, np.tile(draws, model.layers), strata)
+
+
+def _without_block_terms(model: Model, blocks: Ints) -> Floats:
+    """A whole block's residuals need no refit of its own term."""
+    first = np.unique(blocks, return_index=True)[1][blocks]
+    varies = np.abs(model.nuisance - model.nuisance[:, first]).max(axis=1, initial=0) > 1e-8
+    fixed = model.nuisance[~varies]
+    constant = fixed.sum(axis=1) @ fixed
+    length = np.linalg.norm(constant)
+    return np.vstack([model.basis[: model.rank], model.nuisance[varies], *([constant / length] * int(length > 1e-8))])
+
+
+class Errors(NamedTuple):
+    """Of a block, in units of each column's residual length."""
+
+    values: Floats
+    squares: Floats
+    added_variance: Floats
+    spreads: Floats  # the standard deviations that the same formula gives for the data as they are
+    l_skewness: Floats
+
+    def take(self, keep: Ints) -> Errors:
+        return Errors(*(own.take(keep, axis=-1) for own in self))
+
+
+@dataclass(frozen=True, eq=False)
+class BootstrapT(Statistic[Errors]):
+    """The score is t, or √F, times the gain of its sign."""
+
+    side: Side
+    model: Model
+    scheme: Bootstrap
+    added_spread: Floats  # √a for errors, not for the estimate: a standard deviation for each column
+    is_tame: Bools  # a column with a wild cell stays out of the resamples
+    gains: tuple[float, ...] = (1.0, 1.0)  # of positive scores, and of negative ones
+    per_column = ("added_spread", "is_tame")
+
+    def prepare(self, fit: BlockFit) -> Errors:
+        basis = self.scheme.basis
+        leverage = np.square(basis).sum(axis=0).clip(max=1 - 1e-10)
+        # A missing cell counts as a residual of zero, and the others grow to keep the variance.
+        residuals = fit.residuals * np.sqrt(self.model.df / np.maximum(fit.df, 1))
+        _, variances = self.refit(residuals, residuals**2, self._identity)
+        errors = residuals * self.is_tame / np.sqrt(1 - leverage[:, None])  # a residual has variance 1 − h
+        errors -= basis.T @ (basis @ errors)
+        norm = fit.effects.residual_norm
+        with np.errstate(over="ignore"):
+            added = np.divide(self.added_spread, norm, out=np.ones(len(norm)), where=norm > 0) ** 2
+        return Errors(errors, errors**2, added, rounded(np.sqrt(variances[0])), l_skewness(residuals.T.copy()))
+
+    def values(self, state: Errors, weights: Array) -> Floats:
+        return self.side.extremeness(self.scaled(self.t(state, weights)))
+
+    def t(self, errors: Errors, weights: Array) -> Floats:
+        effects, variances = self.refit(errors.values, errors.squares, weights)
+        variances += errors.added_variance
+        return np.asarray(effects / np.sqrt(variances))
+
+    def scaled(self, t: Floats) -> Floats:
+        return np.asarray(t * np.where(t > 0, *self.gains))
+
+    def t_values(self, scores: Floats, model: Model) -> Floats:
+        """For an F test, F."""
+        return scores if model.rank == 1 else scores**2
+
+    def refit(self, errors: Floats, squares: Floats, weights: Array) -> tuple[Floats, Floats]:
+        """Each resample's change of the effect, which has the errors' variance, and its estimate of that variance."""
+        rank = self.model.rank
+        rows = weights.reshape(len(weights), -1, self.model.n).swapaxes(0, 1)
+        effects = rows[0] @ errors
+        if rank > 1:
+            effects = np.sqrt(sum((np.square(own @ errors) for own in rows[1:rank]), effects**2) / rank)
+        variances = rows[-1] / self._df @ squares
+        for own in rows[rank:-1]:
+            fitted = own / np.sqrt(self._df) @ errors
+            variances -= np.square(fitted, out=fitted)
+        return effects, np.maximum(variances, _LEAST_VARIANCE, out=variances)
+
+    @cached_property
+    def _identity(self) -> Floats:
+        return self.scheme.refits(np.ones((1, self.model.n)))
+
+    @cached_property
+    def _df(self) -> float:
+        """The mean of the weighted residual sum of squares, for errors of variance 1."""
+        rows = self._identity[0]
+        left = rows[-1].sum() - np.square(rows[self.model.rank : -1]).sum()
+        return float(left * self.model.df / (self.model.n - len(self.scheme.basis)))
+
+
+def rounded(values: Floats) -> Floats:
+    """To 32 bits, so that the order of a matrix product's sums, which depends on the blocks, doesn't show."""
+    fractions, exponents = np.frexp(values)
+    return np.asarray(np.ldexp(np.rint(fractions * 2.0**32), exponents - 32))

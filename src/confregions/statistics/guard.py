@@ -1,0 +1,143 @@
+"""The guard: where the check of a design's assumption fails, a result must pass a bootstrap-t as well.
+
+It is approximate. It only widens an interval or raises a p-value, so what is exact stays so.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ..arrays import Bools, Floats
+from ..data.blocks.threads import serial_blas
+from ..engine.block_fit import BlockFit
+from ..engine.ols import OLSFit
+from ..engine.pooling import FEWEST_TO_POOL, far_beyond_the_rest, usual_spreads
+from ..engine.run import Job
+from ..resampling.resamples import Resamples
+from ..sides import Side
+from .bootstrap_t import BootstrapT, bootstrap_of, rounded
+from .check import Verdict, check
+from .guard_maxima import Largest, LargestT, Margins
+
+_ADDED_SHARE = 2.0  # of the usual variance
+_MANY_SAMPLES = 40  # beyond these a column shows more of its own tails, and the share falls as 1/n
+_TAIL = 0.001  # where the tails of maps are matched, which is where clusters usually form
+
+# These only bound the work.
+_MOST_DRAWS = 3999
+_FEWEST_DRAWS = 499
+_PRODUCTS = 3 * 10**9
+_PILOT_WEIGHTS = 2**26  # bytes
+
+
+def verdict_of(fit: OLSFit) -> Verdict | None:
+    return fit.derived(check, lambda: check(fit))
+
+
+@dataclass(frozen=True, eq=False)
+class Guard:
+    """Bands, tests, clusters and discovery bounds of one fit have the same."""
+
+    fit: OLSFit
+    statistic: BootstrapT
+    job: Job  # its result goes to `margins`
+
+    @classmethod
+    def of(cls, fit: OLSFit, resamples: Resamples) -> Guard | None:
+        """None where the check passes. `resamples` are the exact test's."""
+        verdict = verdict_of(fit)
+        if verdict is None or not verdict.fails:
+            return None
+        count = _MOST_DRAWS if resamples.enumerated else resamples.count
+        return fit.derived(("guard", count, resamples.guard_seed), lambda: cls._of(fit, count, resamples.guard_seed))
+
+    @classmethod
+    def _of(cls, fit: OLSFit, count: int, seed: int) -> Guard:
+        model = fit.model
+        scheme = bootstrap_of(model)
+        size = fit.dataset.space.size
+        added_spread = _added_spread(fit)
+        statistic = BootstrapT(Side("two-sided", model.rank), model, scheme, added_spread, _tame(fit, added_spread))
+        # Setting up a refit costs about as much as 50 columns for each of its directions.
+        affordable = _PRODUCTS // (model.n * scheme.width * (size + 50 * scheme.width))
+        draws = Resamples.of(scheme, max(_FEWEST_DRAWS, min(count, affordable, _MOST_DRAWS)), seed)
+        return cls(fit, statistic, Job(statistic, replace(draws, exact=False), LargestT(fit.varies)))
+
+    @property
+    def resamples(self) -> Resamples:
+        return self.job.resamples
+
+    def margins(self, largest: Largest, side: Side) -> Margins:
+        errors = self._errors(largest.spreads, moderated=False), self._errors(largest.spreads, moderated=True)
+        return Margins.of(largest, errors, side, self.fit.model.n_samples)
+
+    def for_maps(self, null: Floats, side: Side) -> tuple[BootstrapT, Floats]:
+        """One statistic for whole maps, and its observed scores, with their signs.
+
+        Each tail is scaled to Student's, so that a heavy one doesn't hide effects of the other sign. The statistic is
+        moderated unless the classical one would give narrower intervals, as it does where units differ widely.
+        """
+        fit = self.fit
+        columns, sample = fit.sample
+        varies = fit.varies[columns]
+        rows = self.resamples.take(0, min(_FEWEST_DRAWS, 1 + _PILOT_WEIGHTS // self.resamples.scheme.row_bytes)).matrix
+        if side.rank == 1:
+            student = float(Side("greater").t_at(_TAIL, fit.model.df))
+        else:
+            student = math.sqrt(side.t_at(_TAIL, fit.model.df))
+        spreads = fit.measured(
+            partial(_spreads, replace(self.statistic, added_spread=np.asarray(0.0), is_tame=np.asarray(True)))
+        )
+        candidates = []
+        for moderated in (True, False):
+            statistic = replace(self.statistic, side=side, added_spread=self.statistic.added_spread * moderated)
+            pilot = statistic.part(columns)
+            with serial_blas():
+                t = pilot.t(pilot.prepare(sample), rows)[:, varies]
+            levels = [1 - _TAIL, _TAIL if side.rank == 1 else 1 - _TAIL]
+            tails = rounded(np.abs(np.quantile(t, levels)).clip(1e-3))
+            errors = self._errors(spreads, moderated=moderated)
+            log_width = np.log(tails).mean() + np.log(errors[columns][varies]).mean()
+            candidates.append((log_width, errors, replace(statistic, gains=tuple(student / tails))))
+        _, errors, statistic = min(candidates, key=lambda candidate: candidate[0])
+        return statistic, statistic.scaled(fit.effects.difference(null) / errors)
+
+    def _errors(self, spreads: Floats, *, moderated: bool) -> Floats:
+        """The denominators of t, or of √F. A column that shows no spread, and has none added, gets a t of 0."""
+        effects = self.fit.effects
+        spreads = np.hypot(spreads * effects.residual_norm, self.statistic.added_spread * moderated)
+        return np.asarray(np.where(spreads > 0, spreads, np.inf) * effects.contrast_length * self.fit.model.rank**0.5)
+
+
+def _spreads(statistic: BootstrapT, fit: BlockFit) -> Floats:
+    return statistic.prepare(fit).spreads
+
+
+def _added_spread(fit: OLSFit) -> Floats:
+    """√a. Few columns say little about each other, so they pool in proportion to their number.
+
+    Each of them also adds one degree of freedom's worth of its own variance, since a resample of tied values may have
+    no spread at all.
+    """
+    spreads = fit.spreads
+    usual = usual_spreads(spreads)
+    share = _ADDED_SHARE * min(1.0, _MANY_SAMPLES / fit.model.n_samples)
+    if usual.any():
+        return math.sqrt(share) * usual
+    share *= (np.count_nonzero(spreads) - 1) / (FEWEST_TO_POOL - 1)
+    pooled = math.sqrt(share) * np.median(spreads[fit.varies])
+    return np.where(fit.varies, np.hypot(pooled, spreads / np.sqrt(np.maximum(fit.df, 1))), spreads.max())
+
+
+def _tame(fit: OLSFit, added_spread: Floats) -> Bools:
+    """All columns but those that a wild cell puts far beyond the others.
+
+    Such a column has a wide interval of its own. The large values of other heavy tails are what the guard learns from.
+    """
+    is_wild = np.zeros(len(added_spread), np.bool_)
+    is_wild[[cell.column for cell in fit.diagnostics.wild_cells]] = True
+    return ~(is_wild & far_beyond_the_rest(fit.spreads / added_spread)) if is_wild.any() else ~is_wild

@@ -1,0 +1,122 @@
+"""The moderated t (Tusher, Tibshirani and Chu 2001), with the classical t beside it, as one statistic.
+
+Let S be a column's sum of squares about its null value, and A a share of the usual one. The moderated score is the
+classical one times √(S / (S + A)). That factor is never taken below a floor r, so a column in small units is judged by
+its classical t, at a threshold 1/r times as high. No resample changes S. docs/guarantees.md says what that proves.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..data.blocks.base import parts_of
+from ..data.blocks.threads import serial_blas
+from ..engine.block_fit import Effects
+from ..engine.ols import OLSFit
+from ..engine.pooling import usual_spreads
+from ..engine.statistic import Statistic
+from ..resampling.resamples import Resamples, largest
+from ..sides import Side
+from .refit import least_squares
+
+_ADDED_SHARE = 0.5  # of the usual variance
+# The floor is the ratio of the two statistics' thresholds at these error rates, which share 5%. It serves any level.
+_MODERATED_LEVEL = Fraction(1, 30)
+_CLASSICAL_LEVEL = Fraction(1, 60)
+_PILOT_DRAWS = 999
+_FAR_FROM_NULL = 0.001  # an uncorrected p-value
+_NO_FLOOR = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Moderation:
+    added_length: Floats  # √A, for each column
+    floor: float  # r
+
+    @classmethod
+    def for_band(cls, fit: OLSFit, resamples: Resamples) -> Moderation | None:
+        """From the residuals. None if too few columns vary."""
+        key = "moderation", resamples.count, resamples.guard_seed
+        return fit.derived(key, lambda: cls._about(fit, fit.effects.estimate, resamples))
+
+    @classmethod
+    def for_test(cls, fit: OLSFit, null: Floats, resamples: Resamples) -> Moderation | None:
+        """From the data less their null values, unless those are so far off that effects would count as noise."""
+        of_residuals = cls.for_band(fit, resamples) if _is_far_from_null(fit, null) else None
+        return of_residuals or cls._about(fit, null, resamples)
+
+    @classmethod
+    def _about(cls, fit: OLSFit, centre: Floats, resamples: Resamples) -> Moderation | None:
+        _, _, lengths = fit.effects.angle(centre)
+        roots = np.sqrt(np.maximum(fit.df, 0) + fit.model.rank)
+        added_length = np.sqrt(_ADDED_SHARE) * usual_spreads(lengths / roots) * roots
+        if not added_length.any():
+            return None
+        shares = cls(added_length, _NO_FLOOR).added_shares(lengths)
+        moderated = _pilot_threshold(fit, centre, shares, _MODERATED_LEVEL, resamples)
+        classical = _pilot_threshold(fit, centre, np.asarray(0.0), _CLASSICAL_LEVEL, resamples)
+        return cls(added_length, moderated / classical if 0 < moderated < classical else 1.0)
+
+    def added_shares(self, lengths: Floats) -> Floats:
+        """A / S for columns of the lengths √S, as far as the floor allows. A score is divided by √(1 + this)."""
+        with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
+            return np.fmin((self.added_length / lengths) ** 2, self.floor**-2 - 1)
+
+    def t(self, fit: OLSFit, null: Floats) -> Floats:
+        """The moderated t, or F, as a reader knows it: estimate / √(se² + a)."""
+        spreads = np.hypot(fit.effects.residual_norm, self.added_length) / np.sqrt(np.maximum(fit.df, 1))
+        t = fit.effects.along(null) / spreads
+        return np.asarray(t if fit.model.rank == 1 else t**2 / fit.model.rank)
+
+    def half_widths(self, critical_value: Floats, effects: Effects, df: Ints) -> Floats:
+        """How far from the estimate a null value must be for the statistic to pass a critical value of t."""
+        residual_norm = effects.residual_norm
+        tangent = critical_value / np.sqrt(np.maximum(df, 1))
+        moderated = tangent * np.hypot(residual_norm, self.added_length)
+        sine = np.sin(np.arctan(tangent)) / self.floor
+        with np.errstate(invalid="ignore", divide="ignore"):
+            classical = np.where(sine < 1, residual_norm * sine / np.sqrt(1 - sine**2), np.inf)
+        return np.asarray(np.minimum(moderated, classical) * effects.contrast_length)
+
+
+def _is_far_from_null(fit: OLSFit, null: Floats) -> bool:
+    """Whether the typical column of some unit has a clear effect. Large effects can pass for a unit."""
+    model = fit.model
+    far = float(Side("two-sided", model.rank).t_at(_FAR_FROM_NULL, model.df))
+    far_square = far**2 if model.rank == 1 else far * model.rank
+    _, _, lengths = fit.effects.angle(null)
+    tested = lengths > 0
+    usual = usual_spreads(lengths[tested])
+    residual_norm = fit.effects.residual_norm[tested]
+    return any(
+        length > np.median(residual_norm[usual == length]) * np.sqrt(1 + far_square / model.df)
+        for length in np.unique(usual)
+    )
+
+
+def ties_blind_classical_t(fit: OLSFit, null: Floats, resamples: Resamples) -> bool:
+    """Whether resamples so often separate some tied column perfectly that the classical threshold is infinite."""
+    return _pilot_threshold(fit, null, np.asarray(0.0), _CLASSICAL_LEVEL, resamples) > 1 - 1e-6
+
+
+def _pilot_threshold(fit: OLSFit, centre: Floats, added: Floats, level: Fraction, resamples: Resamples) -> float:
+    """Of the largest score, as a sine, from a short run on some of the columns."""
+    model = fit.model
+    side = Side("two-sided", model.rank)
+    columns, sample = fit.sample
+    centre, added = parts_of([centre, added], columns)
+    keep = np.flatnonzero(sample.effects.angle(centre)[2] > 0)
+    # Exactness needs all the resamples, or draws that are independent of the test's own.
+    count = resamples.count if resamples.enumerated else _PILOT_DRAWS
+    pilot = Resamples.of(model.scheme.for_side(side), count, resamples.guard_seed + 1)
+    statistic: Statistic[Any] = least_squares(model, centre, side, added)
+    state = statistic.prepare(sample)
+    batches = pilot.batches(fit.dataset.blocks.batch_size(pilot.count, pilot.scheme.row_bytes))
+    with serial_blas():
+        maxima = np.concatenate([statistic.maxima(state, keep, Resamples.take(*batch), None) for batch in batches])
+    return largest(maxima, int(level * pilot.count)) * (1.0 if model.refits_columns else model.scheme.scale)
