@@ -5,10 +5,10 @@ import matplotlib
 import pytest
 from hypothesis import settings
 
-from confregions.kernels.interpreted import Patience
+from confregions.kernels.interpreted import Budget
 
 # On a fresh clone small jobs would run as plain Python, and leave the kernels untested. Subprocesses test that form.
-Patience.allows = lambda *_: False
+Budget.allows = lambda *_: False
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

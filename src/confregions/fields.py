@@ -40,7 +40,8 @@ def torus_fields(n: int, shape: Sequence[int] = (128, 128), *, width: float, rng
     """
     from scipy import fft
 
-    n, shape = whole_number(n, "n"), tuple(whole_number(size, "shape") for size in shape)
+    n = whole_number(n, "n")
+    shape = tuple(whole_number(size, "shape") for size in shape)
     if not 0 <= width < math.inf:
         raise InputError(f"`width` must be a number of pixels, 0 or more, not {width!r}.")
     require_memory(8 * n * math.prod(shape), f"Simulating {n:,} fields", "Ask for fewer or smaller ones.")

@@ -38,7 +38,7 @@ def test_a_mask_gives_the_numbers_of_its_coordinates(analyse):
 def test_a_file_says_which_package_it_needs(name, package, tmp_path, command, monkeypatch):
     for optional in OPTIONAL:
         monkeypatch.setitem(sys.modules, optional, None)
-    for module in [module for module in sys.modules if module.startswith("confregions.adapters.meeg.")]:
+    for module in [module for module in sys.modules if module.startswith("confregions.io.containers.meeg.")]:
         monkeypatch.delitem(sys.modules, module)
     (tmp_path / name).touch()
     assert f"Install it with: pip install {package}" in command(name, fails=True)

@@ -13,11 +13,11 @@ import numpy as np
 import pytest
 
 import confregions as cr
-from confregions.data.blocks import progress
+from confregions.data.chunks import progress
 from confregions.kernels import compilation
 
 Y = np.random.default_rng(0).standard_normal((20, 4000))
-IMPATIENT = "from confregions.kernels.interpreted import Patience; Patience.allows = lambda *_: False"
+IMPATIENT = "from confregions.kernels.interpreted import Budget; Budget.allows = lambda *_: False"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 
 
@@ -130,7 +130,7 @@ def test_an_edit_to_code_that_is_compiled_in_changes_the_cache_key(tmp_path):
     package = shutil.copytree(
         Path(cr.__file__).parent, tmp_path / "confregions", ignore=shutil.ignore_patterns("__pycache__")
     )
-    with (package / "regression" / "chi2.py").open("a") as file:
+    with (package / "signal" / "regression" / "chi2.py").open("a") as file:
         file.write("# edited\n")
     code = "from confregions.kernels.compilation import _SOURCES; print(_SOURCES)"
     key = python(code, env=os.environ | {"PYTHONPATH": str(tmp_path)}).communicate(timeout=120)[0]
@@ -164,15 +164,28 @@ def test_a_small_first_job_compiles_nothing_and_gives_the_compiled_numbers(tmp_p
     assert cold == [*compiled[:8], "0"]
 
 
-def test_after_a_large_job_nothing_runs_as_plain_python():
+def test_a_kernel_is_compiled_once_its_budget_is_spent_and_then_stays_compiled(tmp_path):
     code = """
-        from confregions.kernels.interpreted import Patience
-        from confregions.kernels.compilation import compiled
-        def is_patient():
-            return Patience(compiled(lambda: 0)).allows(lambda: 0.0)
-        cr.multiple_test(y[:, :50], method="holm")
-        before = is_patient()
-        cr.multiple_test(np.tile(y, 15), method="holm")
-        print(before, is_patient())
+        from confregions.kernels.columns import tangents
+        for rows in (10, 10**6):
+            tangents(np.full((rows, 1), 0.25), np.full(rows, 0.5))
+            print(len(tangents.dispatcher.signatures))
     """
-    assert python(code).communicate(timeout=120)[0] == "True False\n"
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (python(code, env=environment).communicate(timeout=120)[0].split() for _ in range(2))
+    assert (first, second) == (["0", "1"], ["1", "1"])
+
+
+def test_importing_changes_no_settings():
+    code = """
+        import gc, importlib, os, pkgutil
+        import matplotlib, nibabel, numba, pandas, scipy.stats, threadpoolctl
+        def settings():
+            blas = [library["num_threads"] for library in threadpoolctl.threadpool_info()]
+            return dict(os.environ), np.geterr(), gc.get_threshold(), repr(matplotlib.rcParams), blas
+        before = settings()
+        for module in pkgutil.walk_packages(cr.__path__, "confregions."):
+            importlib.import_module(module.name)
+        print(settings() == before)
+    """
+    assert python(code).communicate(timeout=120)[0] == "True\n"

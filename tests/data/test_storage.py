@@ -13,7 +13,7 @@ import pytest
 import zarr
 
 import confregions as cr
-from confregions.data.blocks import slabs
+from confregions.data.chunks import slabs
 
 RNG = np.random.default_rng(0)
 Y = (RNG.standard_normal((20, 12, 10, 11)) + np.linspace(-1, 2, 11)).astype(np.float32)

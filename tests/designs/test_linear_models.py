@@ -13,7 +13,7 @@ from scipy import stats
 from statsmodels.stats.anova import anova_lm
 
 import confregions as cr
-from confregions.resampling.freedman_lane import Shuffles
+from confregions.resampling.freedman_lane import FreedmanLanePermutations
 
 RNG = np.random.default_rng(0)
 GROUP = np.repeat(list("abc"), [6, 8, 10])
@@ -100,13 +100,17 @@ def test_a_contrast_matrix_equals_statsmodels_and_the_coding_doesnt_matter():
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 1)), min_size=1, max_size=6))
 def test_listing_gives_every_rearrangement_once(rows):
     kinds, blocks = map(np.array, zip(*rows, strict=True))
-    scheme = Shuffles(kinds[None] * 1.0, 1, tuple(np.flatnonzero(blocks == block) for block in set(blocks)))
+    scheme = FreedmanLanePermutations(
+        kinds[None] * 1.0, 1, tuple(np.flatnonzero(blocks == block) for block in set(blocks))
+    )
     listed = scheme.members(np.arange(scheme.size))
     assert sorted(map(tuple, listed)) == sorted(set(map(tuple, kinds[orders(blocks)])))
 
 
 def test_drawn_rearrangements_are_uniform_within_blocks():
-    scheme = Shuffles(np.arange(7.0)[None], 1, (np.array([0, 3]), np.array([1, 2, 6]), np.array([4, 5])))
+    scheme = FreedmanLanePermutations(
+        np.arange(7.0)[None], 1, (np.array([0, 3]), np.array([1, 2, 6]), np.array([4, 5]))
+    )
     _, counts = np.unique(scheme.draw(np.random.default_rng(0), 9000), axis=0, return_counts=True)
     assert len(counts) == scheme.size == 24
     assert stats.chisquare(counts).pvalue > 0.01

@@ -13,20 +13,20 @@ from reference import adjusted_pvalues, all_signs
 from scipy import stats
 
 import confregions as cr
-from confregions import adapters
 from confregions.data.dataset import Dataset
 from confregions.designs.model import Design
 from confregions.designs.one_sample import model_of
-from confregions.engine.block_fit import fit_block
+from confregions.engine.chunk_fit import fit_chunk
 from confregions.engine.reducers import SingleStep, StepDown
 from confregions.engine.run import Job, run
 from confregions.engine.statistic import Statistic
+from confregions.io import containers
 from confregions.kernels.intervals import Cover
 from confregions.resampling.resamples import Resamples
 from confregions.resampling.scheme import ResamplingScheme
 from confregions.resampling.sign_flips import SignFlips
 from confregions.sides import Side
-from confregions.statistics.residuals import GappyResiduals
+from confregions.statistics.residuals import ResidualsWithMissing
 from confregions.statistics.student import StudentT
 from confregions.statistics.welch import WelchT
 
@@ -99,12 +99,12 @@ def test_every_screened_form_equals_its_plain_form(alternative, seed):
     rng, side, null = np.random.default_rng(seed), Side(alternative), np.asarray(0.1)
     y, keep = rng.standard_normal((12, 300)), rng.permutation(300)[:200]
     model = model_of(cr.TwoSample(np.arange(12) < 5), Dataset.of(y, 1))
-    gappy = dataclasses.replace(model_of(None, Dataset.of(y, 1)), skips_cells=True)
+    incomplete = dataclasses.replace(model_of(None, Dataset.of(y, 1)), skips_cells=True)
     weights, observed = Resamples.of(model.scheme, 99, seed).take(0, 99), np.sort(rng.uniform(0, 4, 200))
     for statistic, fit in [
-        (StudentT(side, null), fit_block(model, y)),
-        (WelchT(side, null, model.scheme.relabelling()), fit_block(model, y)),
-        (GappyResiduals(side), fit_block(gappy, np.where(rng.random(y.shape) < 0.1, np.nan, y))),
+        (StudentT(side, null), fit_chunk(model, y)),
+        (WelchT(side, null, model.scheme.relabelling()), fit_chunk(model, y)),
+        (ResidualsWithMissing(side), fit_chunk(incomplete, np.where(rng.random(y.shape) < 0.1, np.nan, y))),
     ]:
         state = statistic.prepare(fit)
         scores = statistic.values(state, weights.matrix)[:, keep]
@@ -117,5 +117,5 @@ def test_a_new_container_is_one_function(monkeypatch):
     def adapt(data, options):
         return Dataset.of(list(data.values()), options.workers) if isinstance(data, dict) else None
 
-    monkeypatch.setattr(adapters, "_ADAPTERS", [*adapters._ADAPTERS, types.SimpleNamespace(adapt=adapt)])
+    monkeypatch.setattr(containers, "_ADAPTERS", [*containers._ADAPTERS, types.SimpleNamespace(adapt=adapt)])
     np.testing.assert_array_equal(cr.confidence_band(dict(enumerate(Y)), rng=0).low, cr.confidence_band(Y, rng=0).low)

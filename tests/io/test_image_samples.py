@@ -2,8 +2,8 @@ import nibabel
 import numpy as np
 import pytest
 
-from confregions.adapters.images.volumes import Volume
 from confregions.errors import InputError
+from confregions.io.containers.images.volumes import Volume
 from confregions.io.options import SampleFiles
 from confregions.io.samples import read_samples
 

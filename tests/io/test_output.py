@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from confregions.adapters.images.volumes import Volume
 from confregions.data.space import Intent
 from confregions.errors import InputError
+from confregions.io.containers.images.volumes import Volume
 from confregions.io.output.folder import OutputFolder
 from confregions.io.output.writers import write_csv, write_json
 

@@ -9,7 +9,7 @@ from scipy import ndimage
 import confregions as cr
 from confregions.data.dataset import Dataset
 from confregions.designs.one_sample import model_of
-from confregions.engine.block_fit import fit_block
+from confregions.engine.chunk_fit import fit_chunk
 from confregions.kernels.exceedances import Cut, rows_beyond
 from confregions.resampling.resamples import Resamples
 from confregions.sides import Side
@@ -97,7 +97,7 @@ def test_every_screen_lists_the_plain_exceedances(both_signs, gaussian):
     if not gaussian:
         statistics += [WelchT(side, zero, model.scheme.relabelling())]
     for statistic in statistics:
-        state = statistic.prepare(fit_block(model, y))
+        state = statistic.prepare(fit_chunk(model, y))
         scores = statistic.values(state, weights.matrix)[:, keep]
         cut = Cut(1.5 * scores.std(), both_signs, 0.0)  # with no share expected, the first buffer overflows
         rows = statistic.search(state, keep, cut)(weights)
@@ -131,6 +131,6 @@ def test_within_strata_t_is_infinite_only_without_residuals():
     model = model_of(cr.TwoSample(SMALL, strata=site), Dataset.of(curves(0), 1))
     statistic = WelchT(Side("greater"), np.asarray(0.0), model.scheme.relabelling())
     y = np.outer(SMALL, np.linspace(0, 30, 200)) * np.where(site[:, None], 1, np.geomspace(0.2, 5, 200)) + curves(0)
-    scale, scores = TScale(statistic, model), statistic.values(statistic.prepare(fit_block(model, y)), 2 * SMALL - 1)
+    scale, scores = TScale(statistic, model), statistic.values(statistic.prepare(fit_chunk(model, y)), 2 * SMALL - 1)
     assert 10 < scale.t(scores).max() < 1000
     np.testing.assert_allclose(scale.scores(scale.t(scores[-5:])), scores[-5:])

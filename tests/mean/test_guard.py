@@ -13,7 +13,7 @@ from scipy import stats
 import confregions as cr
 from confregions.data.dataset import Dataset
 from confregions.designs.one_sample import model_of
-from confregions.engine.block_fit import fit_block
+from confregions.engine.chunk_fit import fit_chunk
 from confregions.report.band import band_findings
 from confregions.sides import Side
 from confregions.statistics.bootstrap_t import BootstrapT, bootstrap_of
@@ -80,7 +80,7 @@ def test_bootstrap_t_equals_a_refit_of_the_drawn_rows(formula, seed):
     model = model_of(None if formula == "1" else cr.LinearModel(formula, table, formula[0]), Dataset.of(y, 1))
     statistic = BootstrapT(Side("two-sided", rank), model, bootstrap_of(model), np.full(4, 0.5), np.ones(4, bool))
     refits = statistic.scheme.refits(np.bincount(rows, minlength=n)[None] * 1.0)
-    t = statistic.t(statistic.prepare(fit_block(model, y)), refits)
+    t = statistic.t(statistic.prepare(fit_chunk(model, y)), refits)
     np.testing.assert_allclose(t[0], signs * np.sqrt(explained / rank / (variance + 0.25)), rtol=1e-6)
 
 

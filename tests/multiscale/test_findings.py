@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy import linalg, signal, stats
 
 import confregions as cr
-from confregions.multiscale import correlation, stretches, windows
+from confregions.signal.multiscale import correlation, stretches, windows
 
 STEPS = np.random.default_rng(0).normal(np.repeat([0.0, 3, 0, 5], 30))
 signals = st.lists(st.integers(-9, 9), min_size=1, max_size=26).map(lambda values: np.array(values, float))

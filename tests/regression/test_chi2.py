@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import confregions as cr
-from confregions.regression.chi2 import log_tails, noncentrality, upper_quantile
+from confregions.signal.regression.chi2 import log_tails, noncentrality, upper_quantile
 
 LOG_TINY = -1000 * math.log(10)
 

@@ -10,8 +10,8 @@ from scipy import interpolate
 
 import confregions as cr
 from confregions import models
-from confregions.regression.model_radii import allowances
-from confregions.regression.observations import Observations
+from confregions.signal.regression.model_radii import allowances
+from confregions.signal.regression.observations import Observations
 
 CURVE_FAMILIES = [
     models.Fourier(),

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import optimize, stats
 
 import confregions as cr
-from confregions.regression.squared_radius import lower_squared, residual_squared, split_weight, upper_squared
+from confregions.signal.regression.squared_radius import lower_squared, residual_squared, split_weight, upper_squared
 
 
 def test_table_one_to_the_printed_digits():

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 import confregions as cr
-from confregions.regression import subsets
+from confregions.signal.regression import subsets
 
 
 def fitted(X, y, subset, intercept=True):

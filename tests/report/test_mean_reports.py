@@ -6,7 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import confregions as cr
-from confregions.data.layouts import Curve, Forest, Image
+from confregions.plots.layouts.base import Curve, Forest, Image
 from confregions.report.band import band_findings
 
 RNG = np.random.default_rng(0)

@@ -19,11 +19,11 @@ from .samples import Input, RunOptions, file_names, opened, run_options
 
 if TYPE_CHECKING:
     from ..arrays import Array
-    from ..band.joint import JointBand
-    from ..band.result import ConfidenceBand
     from ..designs.model import Design
+    from ..inference.band.joint import JointBand
+    from ..inference.band.result import ConfidenceBand
+    from ..inference.tests.result import MultipleTests
     from ..io.output.folder import OutputFolder
-    from ..multitest.result import MultipleTests
 
 COLUMNS = (
     "estimate",
@@ -134,8 +134,9 @@ def _analyse(
     folder: OutputFolder | None,
     shared: dict[str, Any],
 ) -> None:
-    from ..analysis import analyze
-    from ..band.joint import JointBand
+    from ..inference.analysis import analyze
+    from ..inference.band.joint import JointBand
+    from ..plots.layouts.choice import layout_of
     from ..report.band import band_findings
     from ..report.joint_band import joint_findings
 
@@ -144,13 +145,14 @@ def _analyse(
     mapped = maps.compute(given.dataset, design, run, **of_maps)
     band, tests = both = analyze(given.dataset, design, confidence_level=run.level, **run.resampling, **shared)
     if isinstance(band, JointBand):
-        layout = given.dataset.space.layout(band[band.strongest_first[0]].estimate, run.plot)
+        layout = layout_of(given.dataset.space, band[band.strongest_first[0]].estimate, run.plot)
         findings = joint_findings(band, tests, **sizes, layout=layout)
         columns, tables = _joint_results(band, tests, sizes)
     else:
-        layout = given.dataset.space.layout(band.estimate, run.plot)
+        layout = layout_of(given.dataset.space, band.estimate, run.plot)
         findings = band_findings(band, tests, **sizes, layout=layout)
-        columns, tables = result_columns(band, tests) | _size_columns(band, sizes), {}
+        columns = result_columns(band, tests) | _size_columns(band, sizes)
+        tables = {}
     tables |= {"peaks": both.peaks_in(layout), **mapped.tables} if folder else {}
     given.publish(mapped.added_to(findings, layout), folder, columns | mapped.columns, tables, tests)
 

@@ -11,7 +11,9 @@ from .options import output_options, seed_option
 from .publish import output_folder, publish
 from .samples import file_names
 
-_N, _SIDE, _WIDTH = 30, 96, 5.0
+_N = 30
+_SIDE = 96
+_WIDTH = 5.0
 _BUMPS = ((28, 30, 20, 2.6), (66, 64, 24, 1.8), (22, 76, 11, 0.9))  # row, column, radius, height
 
 
@@ -25,8 +27,8 @@ def command(*, seed: int, out: Path | None, force: bool) -> None:
     import numpy as np
     from matplotlib.figure import Figure
 
-    from ..analysis import analyze
     from ..fields import torus_fields
+    from ..inference.analysis import analyze
     from ..plots.panels import plot_recovery, recovery_text
     from ..report.band import band_findings
     from ..report.findings import Picture
@@ -38,7 +40,8 @@ def command(*, seed: int, out: Path | None, force: bool) -> None:
     images = truth + torus_fields(_N, truth.shape, width=_WIDTH, rng=seed)
     band, tests = analyze(images, rng=seed)
 
-    sure, covers = band.above(0), band.contains(truth)
+    sure = band.above(0)
+    covers = band.contains(truth)
     wrong = int((sure & (truth <= 0)).sum())
     verdict = "holds it at every pixel" if covers else "misses it somewhere, as it may in one run of twenty"
     caption = (

@@ -137,7 +137,8 @@ class DesignOptions:
         from ..designs.two_sample import TwoSample
 
         assert self.group is not None
-        labels, wanted = table.labels(self.group), self.contrast
+        labels = table.labels(self.group)
+        wanted = self.contrast
         for pair in (("1", "0"), ("true", "false")):
             if wanted is None and {label.lower() for label in labels} == set(pair):
                 wanted = pair
@@ -214,7 +215,8 @@ def design_options(callback: Callback) -> Callback:
     @functools.wraps(callback)
     def with_columns(*, source: SampleFiles, study: DesignOptions, **values: Any) -> Any:
         if source.design is not None and (study.con or Path(source.design).suffix.lower() == ".mat"):
-            study, source = replace(study, mat=str(source.design)), replace(source, design=None)
+            study = replace(study, mat=str(source.design))
+            source = replace(source, design=None)
             return callback(source=source, study=study, **values)
         columns = tuple(name for name in (study.group, study.subject, study.strata, study.blocks) if name is not None)
         source = replace(source, design_columns=columns, design_formula=study.formula or "")

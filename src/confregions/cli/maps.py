@@ -15,11 +15,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ..arrays import Array
-    from ..clusters.result import ClusterTest
     from ..data.dataset import Dataset
-    from ..data.layouts import Layout
     from ..designs.model import Design
-    from ..discoveries.result import DiscoveryBounds
+    from ..inference.clusters.result import ClusterTest
+    from ..inference.discoveries.result import DiscoveryBounds
+    from ..plots.layouts.base import Layout
     from ..report.findings import Findings
 
 # Each result file, and the attribute that it holds.
@@ -55,10 +55,12 @@ class MapOptions:
 
     def compute(self, dataset: Dataset, design: Design | None, run: RunOptions, **shared: Any) -> MapResults:
         from ..arguments import probability
-        from ..clusters.compute import cluster_test
-        from ..discoveries.compute import discovery_bounds
+        from ..inference.clusters.compute import cluster_test
+        from ..inference.discoveries.compute import discovery_bounds
 
-        found, bounds, shared = None, None, shared | run.resampling
+        found = None
+        bounds = None
+        shared = shared | run.resampling
         if self.clusters:
             alpha = float(1 - probability(run.level, "confidence_level"))
             how: dict[str, Any] = {"threshold": self.threshold, "connectivity": self.connectivity or 1, "alpha": alpha}

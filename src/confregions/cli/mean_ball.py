@@ -64,7 +64,8 @@ def command(
         raise InputError("--folds goes with --weights v-fold.")
     folder = output_folder(out, force, source.inputs, file_names(_COLUMNS))
 
-    from ..ball.compute import mean_ball
+    from ..inference.ball.compute import mean_ball
+    from ..plots.layouts.choice import layout_of
     from ..report.mean_ball import mean_ball_findings
     from ..resampling.weights import VFold
 
@@ -72,5 +73,5 @@ def command(
     with opened(source, run, [folder], _COLUMNS) as given:
         ball = mean_ball(given.dataset, confidence_level=run.level, **run.resampling, **shared)
     given.publish(
-        mean_ball_findings(ball, layout=given.dataset.space.layout(ball.center, run.plot)), folder, ball.columns()
+        mean_ball_findings(ball, layout=layout_of(given.dataset.space, ball.center, run.plot)), folder, ball.columns()
     )

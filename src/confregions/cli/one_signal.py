@@ -66,7 +66,8 @@ def _from_table(source: SignalFile, noise: NoiseOptions, table_options: TableOpt
 
     from ..io.tables.read import read_table
 
-    table, x = read_table(source.file, table_options), source.x
+    table = read_table(source.file, table_options)
+    x = source.x
     sigma, bars = stated_sigma(table, noise)
     if source.y is None and len(table.columns) > 1:
         raise InputError(f"{table.name} has the columns {listed(table.columns)}. Name the measurements with --y.")

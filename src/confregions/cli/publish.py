@@ -69,7 +69,8 @@ def publish(
     for name, frame in (tables or {}).items():
         writers[f"{name}.csv"] = partial(write_csv, frame=frame)
     for name, values in (arrays or {}).items():
-        own, intent = space or Space(values.shape), (intents or {}).get(name, Intent())
+        own = space or Space(values.shape)
+        intent = (intents or {}).get(name, Intent())
         writers |= {name + suffix: partial(own.save, values=values, intent=intent) for suffix in own.suffixes}
     drawings = list(map(Drawing, findings.pictures))
     for number, drawing in enumerate(drawings, 1):

@@ -49,9 +49,9 @@ def command(
     """
     folder = output_folder(out, force, [source.file], ["results.csv", "models.csv"])
 
-    from ..regression import models as families
-    from ..regression.ball import regression_ball
     from ..report.regression import regression_findings
+    from ..signal.regression import models as families
+    from ..signal.regression.ball import regression_ball
 
     replicates = (noise.sigma or "").lower() == "replicates" and noise.sigma_column is None
     if replicates and source.x is None:

@@ -18,10 +18,10 @@ from .publish import publish
 if TYPE_CHECKING:
     from ..arrays import Array
     from ..data.dataset import Dataset
-    from ..data.layouts import Kind
     from ..data.space import Intent
+    from ..inference.tests.result import MultipleTests
     from ..io.samples import Samples
-    from ..multitest.result import MultipleTests
+    from ..plots.layouts.base import Kind
 
 _MAX_CSV_ROWS = 10**6  # about what a spreadsheet opens; arrays are written as arrays in any case
 
@@ -89,7 +89,8 @@ class Input:
         """Tables give a table, images give images, and the rest give both. `tests` made the column "statistic"."""
         import pandas as pd
 
-        space, tables = self.dataset.space, dict(more_tables or {})
+        space = self.dataset.space
+        tables = dict(more_tables or {})
         if folder and space.has_table and (not space.suffixes or space.size <= _MAX_CSV_ROWS):
             names = space.index()
             if names.nlevels > 1 and self.samples.dataset is None:
@@ -119,7 +120,8 @@ def _maps(columns: Mapping[str, Array], tests: MultipleTests | None) -> tuple[di
         known = each[each > 0]
         if known.size:
             # A header holds one number. The least can only make a viewer's p-values too large.
-            rank, df = tests.info.side.rank, float(known.min())
+            rank = tests.info.side.rank
+            df = float(known.min())
             intents["statistic"] = Intent("t test", (df,)) if rank == 1 else Intent("f test", (rank, df))
             arrays |= {"df": each} if known.min() < known.max() else {}
     return arrays, intents
@@ -142,7 +144,8 @@ def opened(
     from ..io.samples import read_samples
 
     samples = read_samples(source, keep_partial=omit)
-    names, read = None if samples.coordinate_names is None else pd.Index(samples.coordinate_names), samples.dataset
+    names = None if samples.coordinate_names is None else pd.Index(samples.coordinate_names)
+    read = samples.dataset
     space = Space(tuple(samples.values.shape[1:]), names) if read is None else read.space
     if source.background is not None:
         space = space.with_background(source.background)
@@ -151,7 +154,7 @@ def opened(
     with contextlib.ExitStack() as stack:
         values = samples.values
         if run.scheduler is not None:
-            from .cluster import on_cluster
+            from .scheduler import on_cluster
 
             values = stack.enter_context(on_cluster(run.scheduler, source, values))
         dataset = Dataset.of(values, run.workers, pd.Index(samples.sample_names), space)

@@ -62,8 +62,8 @@ def command(
     """
     folder = output_folder(out, force, [file], ["results.csv", "models.csv", "fit.csv"])
 
-    from ..regression.selection import select_variables
     from ..report.regression import selection_findings
+    from ..signal.regression.selection import select_variables
 
     if holds_table(file, dataset, table_options):
         variables, response, sigma, reading = _from_table(file, y, x, noise, table_options)
@@ -95,7 +95,8 @@ def _from_arrays(path: Path, dataset: str | None, y: str, x: tuple[str, ...], no
 
     from ..io.single import read_named, read_whole
 
-    matrix, response = read_whole(path, dataset), read_named(y, path, dataset)
+    matrix = read_whole(path, dataset)
+    response = read_named(y, path, dataset)
     sigma, about_bars = array_sigma(path, dataset, noise)
     if matrix.values.ndim > 2 or response.values.shape != matrix.values.shape[:1]:
         raise InputError(

@@ -52,8 +52,8 @@ def command(
     names = ["results", "changes", "peaks", "troughs", "windows", *asked]
     folder = output_folder(out, force, [source.file], [f"{name}.csv" for name in names])
 
-    from ..multiscale.compute import signal_band
     from ..report.signal import signal_findings
+    from ..signal.multiscale.compute import signal_band
 
     data = read_signal(source, noise, table_options)
     band = signal_band(data.y, data.sigma, data.x, level, seed, correlation=correlation)

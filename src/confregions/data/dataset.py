@@ -12,9 +12,9 @@ from ..arrays import Array, Bools
 from ..errors import InputError
 from ..limits import MAX_COORDINATES, MAX_SAMPLES, require_memory
 from .annotations import Annotations
-from .blocks.base import Blocks
-from .blocks.local import LocalBlocks
-from .blocks.threads import count_workers
+from .chunks.base import Chunks
+from .chunks.local import LocalChunks
+from .chunks.threads import count_workers
 from .space import Space
 from .sparse import SparseColumns
 
@@ -26,10 +26,10 @@ _BYTES_PER_COORDINATE = 150  # the results, and the arrays that lead to them
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    blocks: Blocks
+    chunks: Chunks
     row_names: pd.Index[Any] | None
     space: Space
-    values: Any = None  # what the blocks read, before any mask
+    values: Any = None  # what the chunks read, before any mask
     inside: Bools | None = None  # the coordinates of the mask, if there is one; the others read as missing
     reading: dict[str, str] = field(default_factory=dict)  # how the container was read, in words
     annotations: Annotations | None = None
@@ -40,7 +40,8 @@ class Dataset:
         cls, data: Any, workers: int | None, row_names: pd.Index[Any] | None = None, space: Space | None = None
     ) -> Dataset:
         """From an array of real numbers, or something on disk or on workers that reads as one."""
-        workers, array = count_workers(workers), _numeric(data)
+        workers = count_workers(workers)
+        array = _numeric(data)
         if not len(array.shape) or not math.prod(array.shape) > 0:
             raise InputError(
                 f"The data have shape {tuple(array.shape)}. They need samples along the first axis, and a known "
@@ -56,10 +57,10 @@ class Dataset:
             purpose = f"A result with {space.size:,} coordinates"
             require_memory(_BYTES_PER_COORDINATE * space.size, purpose, "Restrict the data to those of interest.")
         if hasattr(array, "to_delayed"):
-            from .blocks.distributed import DaskBlocks
+            from .chunks.distributed import DaskChunks
 
-            return cls(DaskBlocks(array, workers), row_names, space, array)
-        return cls(LocalBlocks(array, workers), row_names, space, array)
+            return cls(DaskChunks(array, workers), row_names, space, array)
+        return cls(LocalChunks(array, workers), row_names, space, array)
 
     @property
     def included(self) -> Bools:

@@ -9,11 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..arrays import Array, Floats, Ints
+from ..arrays import Array, Ints
 from ..errors import InputError
 from ..words import plural
-from .layouts import Curve, Forest, Kind, Layout
-from .panels import Panels
 from .space import Space
 
 if TYPE_CHECKING:
@@ -72,7 +70,8 @@ class Axis:
 
     def _number(self, i: int) -> str:
         """If the steps are not round, with the digits that tell it from its neighbours and no more."""
-        value, step = float(self.labels[i]) * self.scale, np.abs(np.diff(self.ticks[max(0, i - 1) : i + 2]))
+        value = float(self.labels[i]) * self.scale
+        step = np.abs(np.diff(self.ticks[max(0, i - 1) : i + 2]))
         if step.size and step.min() > 0:
             is_round = math.isclose(float(f"{step.min():.3g}"), step.min(), rel_tol=1e-5)
             value = round(value, max(0, (4 if is_round else 1) - math.floor(math.log10(3 * step.min()))))
@@ -145,7 +144,8 @@ class LabelledSpace(Space):
         """Joins the sorted `members` that are neighbours along one axis, and alike along the others."""
         from scipy import sparse
 
-        starts, ends = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
+        starts = [np.empty(0, np.intp)]
+        ends = [np.empty(0, np.intp)]
         for i, (axis, size, cells) in enumerate(
             zip(self.axes, self.shape, np.unravel_index(members, self.shape), strict=True)
         ):
@@ -159,15 +159,3 @@ class LabelledSpace(Space):
                 ends.append(found[kept])
         pairs = np.concatenate([*starts, *ends]), np.concatenate([*ends, *starts])
         return sparse.csr_array((np.ones(len(pairs[0]), np.bool_), pairs), (len(members),) * 2)
-
-    def layout(self, estimate: Floats, kind: Kind | None = None) -> Layout:
-        if kind == "forest" or not self.axes:
-            return Forest(self)
-        if len(self.axes) > 1:
-            return Curve(self) if kind == "curve" else Panels(self)
-        (axis,) = self.axes
-        if self.names is None or not axis.is_ordered:
-            return super().layout(estimate, kind)
-        if kind != "curve" and self.size <= 5:
-            return Forest(self)
-        return Curve(self, axis.ticks if axis.is_numeric else None, axis.title)

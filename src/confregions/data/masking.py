@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from ..arrays import Array, Bools, Ints
 from ..errors import InputError
 from ..limits import require_memory
-from .blocks.local import LocalBlocks
-from .blocks.masked import MaskedBlocks
+from .chunks.local import LocalChunks
+from .chunks.masked import MaskedChunks
 from .dataset import Dataset
 from .space import Space
 
@@ -35,20 +35,21 @@ def mask_of(mask: ArrayLike, space: Space) -> Bools:
 
 def within(dataset: Dataset, inside: Bools) -> Dataset:
     """The same coordinates, of which those outside count as missing."""
-    blocks = dataset.blocks if inside.all() else MaskedBlocks(dataset.blocks, inside)
-    return replace(dataset, blocks=blocks, inside=inside & dataset.included)
+    chunks = dataset.chunks if inside.all() else MaskedChunks(dataset.chunks, inside)
+    return replace(dataset, chunks=chunks, inside=inside & dataset.included)
 
 
 def masked(dataset: Dataset, inside: Bools) -> Dataset:
     """The columns `inside`, copied into memory unless that is all of them."""
     if inside.all():
         return dataset
-    blocks, places = dataset.blocks, np.flatnonzero(inside)
+    chunks = dataset.chunks
+    places = np.flatnonzero(inside)
     remedy = "Use a smaller `mask`, or store only its coordinates and leave `mask` out."
-    require_memory(16 * blocks.n_rows * len(places), f"A copy of the {len(places):,} coordinates of the mask", remedy)
-    columns = np.hstack(list(blocks.map(_columns, inside)))
+    require_memory(16 * chunks.n_rows * len(places), f"A copy of the {len(places):,} coordinates of the mask", remedy)
+    columns = np.hstack(list(chunks.map(_columns, inside)))
     space = _Subspace((len(places),), whole=dataset.space, kept=places)
-    return replace(dataset, blocks=LocalBlocks(columns, blocks.workers), space=space, values=columns, inside=None)
+    return replace(dataset, chunks=LocalChunks(columns, chunks.workers), space=space, values=columns, inside=None)
 
 
 def unmasked(values: Array, inside: Bools) -> Array:
@@ -58,5 +59,5 @@ def unmasked(values: Array, inside: Bools) -> Array:
     return whole
 
 
-def _columns(block: Array, inside: Bools) -> Array:
-    return block.compress(inside, axis=1)
+def _columns(chunk: Array, inside: Bools) -> Array:
+    return chunk.compress(inside, axis=1)

@@ -1,4 +1,4 @@
-"""Where the coordinates lie: their labels, their neighbours, and how they are drawn."""
+"""Where the coordinates lie: their labels, their units and their neighbours."""
 
 from __future__ import annotations
 
@@ -13,10 +13,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arguments import one_of
 from ..arrays import Array, Bools, Floats, Ints
 from ..errors import InputError
-from .layouts import Curve, Forest, Image, Kind, Layout
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,6 +53,7 @@ class Space:
     units: Sequence[Unit] = field(default=(), kw_only=True)  # along the first axis, if they are known
 
     has_table: ClassVar[bool] = True  # the command writes results.csv
+    is_list: ClassVar[bool] = False  # the order of the coordinates means nothing
 
     @property
     def size(self) -> int:
@@ -162,18 +161,6 @@ class Space:
         """A sparse matrix that joins the coordinates that share a face."""
         return grid_adjacency(self.grid)
 
-    def layout(self, estimate: Floats, kind: Kind | None = None) -> Layout:
-        """An image by its shape. Otherwise a curve if the names are evenly spaced numbers or the estimate is smooth."""
-        if kind is None and len(self.shape) in (2, 3):
-            return Image(self)
-        x = _positions(self.names)
-        if kind is None:
-            unnamed = self.names is None and self.size > Forest.ROWS
-            regular = x is not None and len(x) > 5 and np.abs(np.diff(x)).max() < 3 * np.abs(np.diff(x)).min()
-            kind = "curve" if unnamed or regular or _is_smooth(estimate.ravel()) else "forest"
-        title = "" if self.names is None else str(self.names.name or "")
-        return Curve(self, x, title) if one_of(kind, "kind", ("curve", "forest")) == "curve" else Forest(self)
-
     def spread(self, value: ArrayLike, what: str) -> Floats:
         """One number (0-d), or one per coordinate in the shape of a sample; a series is matched by name."""
         value = self.unwrap(value, what)
@@ -228,23 +215,6 @@ def grid_adjacency(mask: Bools, connectivity: int = 1) -> Any:
     steps = [step for step in itertools.product((-1, 0, 1), repeat=mask.ndim) if 0 < np.abs(step).sum() <= connectivity]
     offsets = np.array([np.dot(step, index.strides) // index.itemsize for step in steps], np.intp)
     table = index.ravel()[np.flatnonzero(index >= 0)[:, None] + offsets]
-    columns, starts = table[table >= 0], np.concatenate([[0], np.cumsum((table >= 0).sum(axis=1))])
+    columns = table[table >= 0]
+    starts = np.concatenate([[0], np.cumsum((table >= 0).sum(axis=1))])
     return sparse.csr_array((np.ones(len(columns), np.bool_), columns, starts), (size, size))
-
-
-def _positions(names: pd.Index[Any] | None) -> Floats | None:
-    if names is None:
-        return None
-    try:
-        x = np.asarray(names, np.float64)
-    except (TypeError, ValueError):
-        return None
-    return x if np.isfinite(x).all() and ((np.diff(x) > 0).all() or (np.diff(x) < 0).all()) else None
-
-
-def _is_smooth(estimate: Floats) -> bool:
-    known = estimate[np.isfinite(estimate)]
-    if len(known) <= Forest.ROWS:
-        return False
-    # Neighbours in a list differ by about √2 times the typical deviation; on a curve, by much less.
-    return bool(np.abs(np.diff(known)).mean() < np.abs(known - known.mean()).mean())

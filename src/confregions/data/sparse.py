@@ -9,7 +9,9 @@ class SparseColumns:
     ndim = 2
 
     def __init__(self, matrix: Any) -> None:
-        self.matrix, self.shape, self.dtype = matrix.tocsc(), matrix.shape, matrix.dtype
+        self.matrix = matrix.tocsc()
+        self.shape = matrix.shape
+        self.dtype = matrix.dtype
 
     def __getitem__(self, key: tuple[slice, slice]) -> Array:
         dense: Array = self.matrix[key].toarray(order="C")

@@ -45,9 +45,12 @@ def find_summaries(values: Array) -> Summaries | None:
 def _explained(rows: list[int], cells: Floats, steps: Floats, rest: slice) -> Summaries:
     body = cells[rest]
     count = np.isfinite(body).sum(axis=0)
-    mean, sd = np.nanmean(body, axis=0), np.nanstd(body, axis=0, ddof=1)
-    plain_sd, root = sd * np.sqrt(1 - 1 / count), np.sqrt(count)
-    ordered, across = np.sort(body, axis=0), np.arange(body.shape[1])
+    mean = np.nanmean(body, axis=0)
+    sd = np.nanstd(body, axis=0, ddof=1)
+    plain_sd = sd * np.sqrt(1 - 1 / count)
+    root = np.sqrt(count)
+    ordered = np.sort(body, axis=0)
+    across = np.arange(body.shape[1])
     # Each with the factor by which it passes on the rounding of the cells.
     known = [
         ("mean", mean, 1 / root),
@@ -105,7 +108,8 @@ def _evidence(row: Floats, value: Floats, tolerance: Floats, body: Floats) -> fl
         return 0.0
     # Smooth curves vary in a few ways only. Each of those is one coincidence, not one for every column.
     shared = min(3, len(body) - 2)
-    standard, chance = centred[:, agreeing] / sd[agreeing], chance[agreeing]
+    standard = centred[:, agreeing] / sd[agreeing]
+    chance = chance[agreeing]
     common = np.linalg.svd(standard, full_matrices=False)[0][:, :shared]
     apart = chance / (standard - common @ (common.T @ standard)).std(axis=0, ddof=1)
     return -math.fsum(np.log10([*np.sort(chance)[:shared], *np.sort(apart[apart < 0.3])[shared:]]))

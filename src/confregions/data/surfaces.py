@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
 from ..errors import InputError
-from ..plots import slices, surface
-from ..plots.plot_data import PlotData
-from .layouts import Forest, Kind, Layout, View
 from .space import Space, grid_adjacency
 
 if TYPE_CHECKING:
@@ -59,10 +56,12 @@ class SurfaceSpace(Space):
 
     @cached_property
     def _table(self) -> dict[str, Array]:
-        structure, vertex = np.full(self.size, "", object), np.full(self.size, -1)
+        structure = np.full(self.size, "", object)
+        vertex = np.full(self.size, -1)
         points = np.full((self.size, 3), np.nan)
         for sheet in self.sheets:
-            structure[sheet.members], vertex[sheet.members] = sheet.side or "", sheet.vertices
+            structure[sheet.members] = sheet.side or ""
+            vertex[sheet.members] = sheet.vertices
             if sheet.mesh is not None:
                 points[sheet.members] = sheet.mesh.points[sheet.vertices]
         for nucleus in self.nuclei:
@@ -116,50 +115,3 @@ class SurfaceSpace(Space):
         pairs = pairs[:, (pairs >= 0).all(axis=0) & (pairs[0] != pairs[1])]
         matrix = sparse.csr_array((np.ones(pairs.shape[1], np.bool_), tuple(pairs)), (self.size, self.size))
         return matrix + matrix.T
-
-    def layout(self, estimate: Floats, kind: Kind | None = None) -> Layout:
-        return Forest(self) if kind == "forest" or not (self.has_mesh or self.nuclei) else Brain(self)
-
-
-@dataclass(frozen=True, eq=False)
-class Brain(Layout):
-    space: SurfaceSpace
-
-    @property
-    def noun(self) -> str:
-        return "grayordinate" if self.space.nuclei else "vertex"
-
-    def neighbours(self, members: Ints, corners: bool = False) -> Any:
-        return self.space.known_adjacency[members][:, members]
-
-    def views(self, plot_data: PlotData) -> list[View]:
-        """A peak may lie deep in a fold, so the list of the peaks is always among them."""
-        return [*self._surfaces(plot_data), *self._slices(plot_data), Forest(self.space).of_peaks(plot_data)]
-
-    def _surfaces(self, plot_data: PlotData) -> list[View]:
-        drawn = []
-        for side, members, vertices, mesh in self.space.sheets:
-            if mesh is not None:
-                estimate, classes = np.full(len(mesh.points), np.nan), np.zeros(len(mesh.points), np.int8)
-                estimate[vertices], classes[vertices] = plot_data.estimate[members], plot_data.classes[members]
-                peaks = {row: int(vertices[members == k][0]) for row, k in plot_data.numbered.items() if k in members}
-                drawn.append(surface.Hemisphere(side, mesh.points, mesh.faces, estimate, classes, peaks))
-        draw = partial(surface.plot_surfaces, drawn, class_names=plot_data.class_names)
-        caption = "The estimate on the mesh. Numbered rings are the peaks in the table that can be seen from the side."
-        return [View("surface", draw, caption, surface.figure_size(len(drawn)))] if drawn else []
-
-    def _slices(self, plot_data: PlotData) -> list[View]:
-        space = self.space
-        if space.volume is None or not space.nuclei:
-            return []
-        members = np.concatenate([nucleus.members for nucleus in space.nuclei])
-        voxels = np.concatenate([nucleus.voxels for nucleus in space.nuclei])
-        peaks = {row: voxels[members == k][0].tolist() for row, k in plot_data.numbered.items() if k in members}
-        estimate, classes = np.full(space.volume, np.nan), np.zeros(space.volume, np.int8)
-        estimate[*voxels.T], classes[*voxels.T] = plot_data.estimate[members], plot_data.classes[members]
-        how = {"class_names": plot_data.class_names, "peaks": peaks, "affine": space.affine}
-        caption = "Slices through the subcortical peaks in the table. The subject's left is on the left."
-        view = View(
-            "slices", partial(slices.plot_slices, estimate, classes, **how), caption, slices.figure_size(len(peaks))
-        )
-        return [view] if peaks else []

@@ -2,21 +2,34 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Bools, Floats, Ints
-from ..plots.slices import Anatomy
-from .layouts import Image, Kind, Layout
+from ..arrays import Array, Bools, Floats, Ints
 from .masking import unmasked
 from .space import Space
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class Anatomy(NamedTuple):
+    """An image to draw beneath the result. It may have a grid of its own."""
+
+    values: Array
+    affine: Floats
+
+
+def bounding_box(shape: Sequence[int], affine: Floats) -> Floats:
+    """The least and the greatest x, y and z of a grid."""
+    corners = np.array(list(itertools.product(*((-0.5, size - 0.5) for size in shape)))) @ affine[:3, :3].T
+    return np.array([corners.min(axis=0) + affine[:3, 3], corners.max(axis=0) + affine[:3, 3]])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -54,9 +67,6 @@ class VoxelSpace(Space):
     @property
     def grid(self) -> Bools:
         return self.mask
-
-    def layout(self, estimate: Floats, kind: Kind | None = None) -> Layout:
-        return Image(self, self.affine, self.sides_known, self.background)
 
     @cached_property
     def _cells(self) -> Ints:

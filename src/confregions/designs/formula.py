@@ -123,7 +123,8 @@ class _Factors:
     """Evaluates factors, and notes which columns they use."""
 
     def __init__(self, table: pd.DataFrame, rows: Rows) -> None:
-        self.table, self.rows = table, rows
+        self.table = table
+        self.rows = rows
         self.labelled: dict[str, bool] = {}
 
     def evaluate(self, factors: list[Any]) -> dict[str, Any]:

@@ -27,7 +27,8 @@ def hypothesis_of(matrix: ModelMatrix, term: str | None, contrast: Any) -> Hypot
     name = matrix.term(term)
     if name is None:
         return _weighted(matrix.names, {term: 1.0})
-    own, levels = matrix.terms[name], _levels(matrix, name)
+    own = matrix.terms[name]
+    levels = _levels(matrix, name)
     if len(own) == 1:
         return _weighted(matrix.names, {matrix.names[own[0]]: 1.0})
     if levels:
@@ -95,7 +96,8 @@ def _levels(matrix: ModelMatrix, term: str) -> list[Any]:
 
 def _differences(matrix: ModelMatrix, term: str, pairs: list[tuple[int, int]]) -> Hypothesis:
     """Whatever the coding, a level is coded as the first row that has it."""
-    (places, levels), own = matrix.variables[matrix.factors[term][0]], matrix.terms[term]
+    places, levels = matrix.variables[matrix.factors[term][0]]
+    own = matrix.terms[term]
     codes = np.zeros((len(levels), len(matrix.names)))
     codes[:, own] = matrix.values[np.unique(places, return_index=True)[1]][:, own]
     names = tuple(minus(levels, pair) for pair in pairs)

@@ -80,7 +80,8 @@ class LinearModel(Design):
     def model(self, rows: Rows) -> Model:
         table = rows.table(self.table, "table")
         matrix = model_matrix(self.formula, table, rows)
-        ids, blocks = _labels(table, self.subject, "subject", rows), _labels(table, self.blocks, "blocks", rows)
+        ids = _labels(table, self.subject, "subject", rows)
+        blocks = _labels(table, self.blocks, "blocks", rows)
         regression = Regression(
             Units(rows.names),
             matrix.values,

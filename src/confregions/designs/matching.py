@@ -139,7 +139,8 @@ def match_rows(names: Sequence[str], columns: Sequence[IdColumn], table: str, *,
 
 
 def _faults(pairing: Pairing, table: str) -> str:
-    ids, found = pairing.column.ids, list(zip(pairing.names, pairing.candidates, strict=True))
+    ids = pairing.column.ids
+    found = list(zip(pairing.names, pairing.candidates, strict=True))
     faults = {
         "Only in the data": [name for name, rows in found if not rows],
         f"Only in {table}": pairing.unused,

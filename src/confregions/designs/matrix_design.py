@@ -37,7 +37,9 @@ class MatrixDesign(Design):
             )
         columns = [f"EV{j + 1}" for j in range(self.matrix.shape[1])]
         words = [f"{name}: {in_words(row, columns)}" for name, row in zip(self.names, self.weights, strict=True)]
-        matrix, weights, added = self.matrix, self.weights, self._needs_constant()
+        matrix = self.matrix
+        weights = self.weights
+        added = self._needs_constant()
         if added:
             matrix = np.column_stack([matrix - matrix.mean(axis=0), np.ones(rows.count)])
             weights = np.pad(weights, ((0, 0), (0, 1)))

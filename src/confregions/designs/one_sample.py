@@ -102,7 +102,7 @@ def model_of(design: Design | None, dataset: Dataset) -> Model:
             f"`design` must be OneSample, Paired, TwoSample or LinearModel, not {type(design).__name__}. "
             "For two groups, stack the samples and pass `TwoSample(labels, contrast)`."
         )
-    rows = Rows(dataset.blocks.n_rows, dataset.row_names, dataset.space.names, dataset.annotations, dataset.misordered)
+    rows = Rows(dataset.chunks.n_rows, dataset.row_names, dataset.space.names, dataset.annotations, dataset.misordered)
     model = (design or OneSample()).model(rows)
     edges = () if rows.coordinates is None else dict.fromkeys([*rows.coordinates[:20], *rows.coordinates[-20:]])
     if metadata := [name for name in edges if names_metadata(str(name))]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints
 from ..errors import InputError, listed
-from ..resampling.freedman_lane import Flips, Shuffles
+from ..resampling.freedman_lane import FreedmanLaneFlips, FreedmanLanePermutations
 from ..resampling.layers import in_layers, stacked
 from ..resampling.rotations import Frames, Rotations
 from ..resampling.scheme import ResamplingScheme
@@ -64,7 +64,8 @@ class Regression:
         """For an F test, `contrasts` are by default the rows of the hypothesis."""
         effect, weights, names, _ = hypothesis
         estimator, tested, nuisance = _decompose(self.matrix, weights, self.columns, effect)
-        n, is_joint = len(self.matrix), len(tested) * self.layers > 1
+        n = len(self.matrix)
+        is_joint = len(tested) * self.layers > 1
         blocks = _Blocks(np.zeros(n) if self.blocks is None else self.blocks, tested, nuisance)
         if self.blocks is not None and not len(blocks.free):
             if len(blocks.rows) <= len(tested) + len(nuisance):
@@ -77,7 +78,8 @@ class Regression:
         if not is_joint and not len(nuisance) and np.allclose(n * estimator, 1, rtol=0, atol=1e-12):
             return replace(mean_of(self.units, effect, self.description, self.noun, self.gaussian), facts=self.facts)
 
-        nuisance, within = blocks.nuisance, "" if self.blocks is None else " within blocks"
+        nuisance = blocks.nuisance
+        within = "" if self.blocks is None else " within blocks"
         rotation = blocks.rotations(self.blocks is not None), LINEAR + GAUSSIAN.format(units=self.noun)
         if self.blocks is not None:
             rotation = rotation[0], rotation[1] + ", apart from a shift for each block"
@@ -85,10 +87,10 @@ class Regression:
         if self.gaussian:
             scheme, assumption = rotation
         elif self.blocks is not None or np.linalg.norm(nuisance.sum(axis=1)) ** 2 > n * (1 - 1e-10):
-            scheme = Shuffles(np.vstack([tested, nuisance[: blocks.n_moved]]), len(tested), blocks.rows)
+            scheme = FreedmanLanePermutations(np.vstack([tested, nuisance[: blocks.n_moved]]), len(tested), blocks.rows)
             assumption = f"{LINEAR}the errors of the {self.noun} are exchangeable{within}"
         else:  # the hypothesis is about a level, which no permutation changes
-            scheme = Flips(np.vstack([tested, nuisance]))
+            scheme = FreedmanLaneFlips(np.vstack([tested, nuisance]))
             assumption = f"{LINEAR}the errors of the {self.noun} are independent, and each is symmetric about zero"
 
         if contrasts is None:
@@ -96,7 +98,8 @@ class Regression:
             contrasts = {
                 name: partial(self.model, Hypothesis(name, row[None], (), hypothesis.columns)) for name, row in each
             }
-        tested, groups = stacked(tested, self.layers), hypothesis.groups(self.matrix)
+        tested = stacked(tested, self.layers)
+        groups = hypothesis.groups(self.matrix)
         return Model(
             self.units,
             tested[0] / np.sqrt(tested.shape[1]) if is_joint else estimator,
@@ -147,13 +150,15 @@ class _Blocks:
         self.rows: tuple[Ints, ...] = tuple(rows_by_label(labels).values())
         self.tested = tested
         turn, lengths, centred = np.linalg.svd(self._centred(nuisance), full_matrices=False)
-        self.nuisance, self.n_moved = turn.T @ nuisance, int((lengths > _ZERO).sum())  # the ones that move come first
+        self.nuisance = turn.T @ nuisance
+        self.n_moved = int((lengths > _ZERO).sum())  # the ones that move come first
         self.are_fitted = len(nuisance) == self.n_moved + len(self.rows)  # by a term of their own
         self.moved = centred[: self.n_moved]
         # The part of the tested directions that neither the blocks nor the other terms explain.
         inside = self._centred(tested)
         turn, lengths, free = np.linalg.svd(inside - inside @ self.moved.T @ self.moved, full_matrices=False)
-        self.mixing, self.free = (turn * lengths)[:, lengths > _ZERO], free[lengths > _ZERO]
+        self.mixing = (turn * lengths)[:, lengths > _ZERO]
+        self.free = free[lengths > _ZERO]
 
     def rotations(self, keep_blocks: bool) -> ResamplingScheme:
         """Those that leave the other terms alone, and with `keep_blocks` the blocks' means."""
@@ -190,7 +195,9 @@ def _decompose(matrix: Floats, weights: Floats, names: list[str], effect: str) -
     scales[scales == 0] = 1.0
     left, singular, right = np.linalg.svd(matrix / scales, full_matrices=False)
     rank = int((singular > 1e-11 * singular[0]).sum())
-    left, singular, right = left[:, :rank], singular[:rank], right[:rank]
+    left = left[:, :rank]
+    singular = singular[:rank]
+    right = right[:rank]
     wanted = weights / scales
     undetermined = (wanted - wanted @ right.T @ right) / np.linalg.norm(wanted, axis=1, keepdims=True)
     if np.linalg.norm(undetermined, axis=1).max() > 1e-7:
@@ -208,6 +215,7 @@ def _decompose(matrix: Floats, weights: Floats, names: list[str], effect: str) -
     coordinates = wanted @ right.T / singular
     directions = coordinates / np.linalg.norm(coordinates, axis=1, keepdims=True)
     _, lengths, turned = np.linalg.svd(directions, full_matrices=len(directions) < rank)
-    count, basis = int((lengths > _ZERO).sum()), turned @ left.T
+    count = int((lengths > _ZERO).sum())
+    basis = turned @ left.T
     tested = directions[:1] @ left.T if count == 1 else basis[:count]
     return left @ coordinates[0], tested, np.ascontiguousarray(basis[count:])

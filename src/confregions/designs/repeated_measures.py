@@ -42,9 +42,12 @@ def within_subjects(matrix: ModelMatrix, ids: Array) -> list[str]:
 
 class RepeatedMeasures:
     def __init__(self, matrix: ModelMatrix, ids: Array, rows: Rows, term: str | None, contrast: Any) -> None:
-        self.matrix, self.rows, self.within = matrix, rows, within_subjects(matrix, ids)
+        self.matrix = matrix
+        self.rows = rows
+        self.within = within_subjects(matrix, ids)
         self.name, self.pair = _asked(matrix, term, contrast, self.within)
-        self.term, self.used = matrix.factors[self.name], np.ones(len(ids), np.bool_)
+        self.term = matrix.factors[self.name]
+        self.used = np.ones(len(ids), np.bool_)
         if self.pair and self.term[0] in self.within:  # as for pairs, a subject needs no other condition
             self.used = np.isin(matrix.variables[self.term[0]].values[:, 0], self.pair)
         self.subjects = Subjects(ids, self._conditions(self.within), self.used)
@@ -113,7 +116,8 @@ class RepeatedMeasures:
         values, levels = self.matrix.variables[name]
         if not levels:
             leaders = [own if name in self.within else own[:1] for own in self.subjects.leaders]
-            centred, count = values - values[np.concatenate(leaders)].mean(axis=0), values.shape[1]
+            centred = values - values[np.concatenate(leaders)].mean(axis=0)
+            count = values.shape[1]
             names = [f"{name}[{column + 1}]" for column in range(count)] if count > 1 else [name]
             return _Coded(centred, dict(zip(names, np.eye(count), strict=True)))
         present = np.unique(values[self.used])
@@ -136,11 +140,13 @@ class RepeatedMeasures:
     def _estimators(self, inner: Term) -> list[Floats]:
         """For each subject, the least-squares weights of their cells for the coefficients of `inner`."""
         terms = _with_margins(self._split(term)[0] for term in self.matrix.factors.values())
-        estimators, unfit = [], []
+        estimators = []
+        unfit = []
         for name, leaders in zip(self.subjects.names, self.subjects.leaders, strict=True):
             matrix, places = self._columns(terms, leaders)
             scales = np.linalg.norm(matrix, axis=0).clip(1e-300)
-            inverse, own = np.linalg.pinv(matrix / scales, rcond=1e-10), places[inner]
+            inverse = np.linalg.pinv(matrix / scales, rcond=1e-10)
+            own = places[inner]
             estimators.append(inverse[own] / scales[own, None])
             if not np.allclose(inverse[own] @ (matrix / scales), np.eye(len(scales))[own], atol=1e-7):
                 unfit.append(name)
@@ -164,7 +170,8 @@ class RepeatedMeasures:
     def _description(self, inner: Term, terms: list[Term]) -> str:
         own = f"own contrast for {':'.join(inner)}" if inner else "mean"
         across = f", modelled by {' + '.join(map(':'.join, terms[1:]))}" if terms[1:] else ""
-        subjects, rows = counted(len(self.subjects), "subject"), self.subjects.n_rows
+        subjects = counted(len(self.subjects), "subject")
+        rows = self.subjects.n_rows
         return f"{subjects} ({rows:,} rows), each one's {own}{across}{left_out(rows, self.rows)}"
 
 

@@ -47,7 +47,8 @@ def refuse_repeats(
 
 def _nests(rows: pd.DataFrame, column: pd.Series[Any]) -> bool:
     """Whether there are several labels that mostly repeat, each within one group."""
-    distinct, counts = rows.drop_duplicates(), rows["label"].value_counts().to_numpy()
+    distinct = rows.drop_duplicates()
+    counts = rows["label"].value_counts().to_numpy()
     if len(distinct) != len(counts) or len(counts) < 4 or 2 * counts[counts > 1].sum() < len(rows):
         return False
     # Ages repeat unevenly, and nest in the groups "young" and "old".

@@ -97,7 +97,8 @@ class Rows:
             refuse_repeats(levels, None if groups is None else groups[used], remedy)
 
     def _refuse_annotated(self, annotations: Annotations, groups: Array | None, used: Ints | slice) -> None:
-        table, by_structure = annotations.table.iloc[used], groups is not None and not annotations.by_name_only
+        table = annotations.table.iloc[used]
+        by_structure = groups is not None and not annotations.by_name_only
         # A column with one label is no sign: a study of one subject's trials or cells is about that subject.
         suspects = [
             name not in self.in_table and (by_structure or names_subjects(str(name))) and column.nunique() > 1
@@ -128,7 +129,8 @@ class Rows:
         elif table.index.nlevels == 1:
             levels = (ours.get_level_values(level) for level in range(ours.nlevels))
             ours = next((level for level in levels if level.is_unique), ours)
-        names, columns = _texts(ours), _id_columns(table)
+        names = _texts(ours)
+        columns = _id_columns(table)
         if not ours.is_unique and any(column.ids == names for column in columns):
             return self._positions(len(table), what)
         choose = "Keep only the column that names the samples."
@@ -173,7 +175,8 @@ def _texts(values: Iterable[object]) -> list[str]:
 
 
 def _id_columns(table: pd.DataFrame) -> list[IdColumn]:
-    index, columns = table.index, []
+    index = table.index
+    columns = []
     if _are_names(index):
         columns.append(IdColumn("the index", _texts(index), names_rows=not _is_numbering(index)))
     if index.nlevels > 1:

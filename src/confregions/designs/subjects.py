@@ -20,7 +20,9 @@ class Subjects:
         places = np.arange(len(ids))[used]
         condition = np.zeros(len(ids)) if condition is None else condition
         by_subject = rows_by_label(ids[places])
-        self.names, self.rows, self.n_rows = list(by_subject), [places[own] for own in by_subject.values()], len(places)
+        self.names = list(by_subject)
+        self.rows = [places[own] for own in by_subject.values()]
+        self.n_rows = len(places)
         self.cells = [[rows[own] for own in rows_by_label(condition[rows]).values()] for rows in self.rows]
         self.leaders = [np.array([cell[0] for cell in cells]) for cells in self.cells]  # one row for each cell
 
@@ -61,14 +63,16 @@ class Subjects:
 
     def combined(self, weights: Sequence[Floats]) -> Combinations:
         """Each subject has a matrix, with a column for each of their cells. Its rows become layers of units."""
-        layers, start = len(weights[0]), 0
+        layers = len(weights[0])
+        start = 0
         members = np.empty((len(self), max(map(len, self.cells))), np.intp)
         padded = np.zeros((layers, *members.shape))
         for subject, own in enumerate(weights):
             # A cell that has no weight may be missing.
             needed = np.flatnonzero(np.abs(own).max(axis=0) > 1e-12 * np.abs(own).max())
             members[subject] = start + needed[0]
-            members[subject, : len(needed)], padded[:, subject, : len(needed)] = start + needed, own[:, needed]
+            members[subject, : len(needed)] = start + needed
+            padded[:, subject, : len(needed)] = own[:, needed]
             start += own.shape[1]
         return Combinations(
             self.names * layers,

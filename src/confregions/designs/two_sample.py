@@ -65,10 +65,12 @@ class TwoSample(Design):
         used = np.flatnonzero(first | second)
         units, members = self._units(rows, used, first, strata)
         leaders = np.array([own[0] for own in members])
-        in_group, by_stratum = first[leaders], tuple(rows_by_label(strata[leaders]).values())
+        in_group = first[leaders]
+        by_stratum = tuple(rows_by_label(strata[leaders]).values())
 
         require_memory(24 * len(by_stratum) * len(leaders), "A design with this many strata", "Use `Paired` for pairs.")
-        centred, nuisance = in_group.astype(np.float64), np.zeros((len(by_stratum), len(leaders)))
+        centred = in_group.astype(np.float64)
+        nuisance = np.zeros((len(by_stratum), len(leaders)))
         for stratum, own in enumerate(by_stratum):
             centred[own] -= centred[own].mean()
             nuisance[stratum, own] = len(own) ** -0.5
@@ -77,7 +79,8 @@ class TwoSample(Design):
                 f"No stratum has both {names[0]!r} and {names[1]!r}, so the groups are confounded with `strata`. "
                 "These samples can't tell the groups' effect from the strata's: that takes strata with both groups."
             )
-        n, length = len(centred), float(np.linalg.norm(centred))
+        n = len(centred)
+        length = float(np.linalg.norm(centred))
 
         within = f", within {len(by_stratum)} strata" if self.strata is not None else ""
         averaged = f", from {len(used)} rows averaged within subject" if len(used) > len(members) else ""

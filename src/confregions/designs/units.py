@@ -23,11 +23,11 @@ class Units:
     def rows_used(self) -> Ints | slice:
         return slice(None)
 
-    def values(self, block: Array, skip_missing: bool = False) -> Floats:
-        """A float64 copy of the block, one row a unit."""
-        return np.array(block, np.float64, order="C")
+    def values(self, chunk: Array, skip_missing: bool = False) -> Floats:
+        """A float64 copy of the chunk, one row a unit."""
+        return np.array(chunk, np.float64, order="C")
 
-    def largest(self, block: Array, of_units: Floats) -> Floats:
+    def largest(self, chunk: Array, of_units: Floats) -> Floats:
         """Each column's largest absolute cell, which sets the size of its rounding errors."""
         return of_units
 
@@ -44,13 +44,13 @@ class Averages(Units):
     def rows_used(self) -> Ints | slice:
         return self.of.rows_used if self.of else np.sort(np.concatenate(self.groups))
 
-    def values(self, block: Array, skip_missing: bool = False) -> Floats:
-        members = self.of.values(block, skip_missing) if self.of else block
+    def values(self, chunk: Array, skip_missing: bool = False) -> Floats:
+        members = self.of.values(chunk, skip_missing) if self.of else chunk
         with np.errstate(invalid="ignore"):  # infinite cells are reported by name, and empty means are missing
             return _means(members, self.groups, skip_missing and self.are_alike)
 
-    def largest(self, block: Array, of_units: Floats) -> Floats:
-        return np.fmax.reduce(np.abs(block[self.rows_used], dtype=np.float64), initial=0.0)  # type: ignore[no-any-return]
+    def largest(self, chunk: Array, of_units: Floats) -> Floats:
+        return np.fmax.reduce(np.abs(chunk[self.rows_used], dtype=np.float64), initial=0.0)  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -60,8 +60,8 @@ class Combinations(Averages):
     members: Ints
     weights: Floats
 
-    def values(self, block: Array, skip_missing: bool = False) -> Floats:
-        means = super().values(block, skip_missing)
+    def values(self, chunk: Array, skip_missing: bool = False) -> Floats:
+        means = super().values(chunk, skip_missing)
         with np.errstate(invalid="ignore"):
             anchor = means[self.members[:, 0]]  # so that a contrast of equal values is exactly zero
             values = anchor * self.weights.sum(axis=1, keepdims=True).round()
@@ -70,12 +70,12 @@ class Combinations(Averages):
         return np.asarray(values)
 
 
-def _means(block: Array, groups: Sequence[Ints], skip_missing: bool) -> Floats:
+def _means(chunk: Array, groups: Sequence[Ints], skip_missing: bool) -> Floats:
     sizes = np.array([len(rows) for rows in groups])
-    means = np.empty((len(groups), block.shape[1]))
+    means = np.empty((len(groups), chunk.shape[1]))
     for size in np.unique(sizes):
         units = np.flatnonzero(sizes == size)
-        cells = block[np.array([groups[unit] for unit in units.tolist()])]
+        cells = chunk[np.array([groups[unit] for unit in units.tolist()])]
         # Measured from one of its own cells, the mean of equal values is exact, however many there are.
         anchor = np.fmax.reduce(cells, axis=1).astype(np.float64)
         cells = cells - anchor[:, None]

@@ -1,1 +1,1 @@
-"""Fitting a model to each block of the data, and running statistics over resamples."""
+"""Fitting a model to each chunk of the data, and running statistics over resamples."""

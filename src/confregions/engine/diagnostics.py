@@ -45,7 +45,8 @@ def count_skewed(cubes: Floats, counts: Ints) -> int:
 def diagnose(
     model: Model, n_skewed: int, n_varying: int, row_squares: Floats, wild_cells: tuple[WildCell, ...]
 ) -> Diagnostics:
-    n, k = model.n_samples, max(1, n_varying)
+    n = model.n_samples
+    k = max(1, n_varying)
     by_sample = row_squares.reshape(model.layers, n).sum(axis=0)
     skewed = n_skewed / k
     heaviest = int(by_sample.argmax())

@@ -6,12 +6,12 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..designs.model import Model
-from ..kernels.gaps import fit_gappy
+from ..kernels.gaps import fit_incomplete
 
 
 @dataclass(frozen=True, eq=False)
-class OwnRows:
-    """What the model is for complete data, for each column of a block."""
+class ObservedRows:
+    """What the model is for complete data, for each column of a chunk."""
 
     observed: Bools
     contrast_length: Floats
@@ -20,36 +20,39 @@ class OwnRows:
     share_of_effect: Floats
 
 
-def close_gaps(model: Model, values: Floats, observed: Bools, directions: Floats) -> OwnRows:
+def close_gaps(model: Model, values: Floats, observed: Bools, directions: Floats) -> ObservedRows:
     """Overwrite each column that has gaps with a complete one of the same estimate and residuals, and its direction.
 
     A column becomes NaN where its rows can't show the effect, or the noise around it.
     """
-    gappy, k = np.flatnonzero(~observed.all(axis=0)), values.shape[1]
-    columns, seen = values.T[gappy], observed.T[gappy]
+    incomplete = np.flatnonzero(~observed.all(axis=0))
+    k = values.shape[1]
+    columns = values.T[incomplete]
+    seen = observed.T[incomplete]
     can_anchor = model.spans_constants and (model.rank == 1 or model.ignores_constants)
     with np.errstate(invalid="ignore"):  # infinite cells are reported by name
-        anchor = columns[np.arange(len(gappy)), seen.argmax(axis=1)] * can_anchor
+        anchor = columns[np.arange(len(incomplete)), seen.argmax(axis=1)] * can_anchor
         columns = np.where(seen, columns - anchor[:, None], 0.0)
         scale = np.abs(columns).max(axis=1, initial=1e-300)
-        fit = fit_gappy(columns / scale[:, None], seen, model.basis, model.rank)
+        fit = fit_incomplete(columns / scale[:, None], seen, model.basis, model.rank)
 
         df = seen.sum(axis=1) - fit.n_fitted.astype(np.intp)
         usable = (fit.length > 0) & (df > 0)
         if not model.equal_var:
             usable &= ~((fit.leverage > 1 - 1e-9) & (fit.share > 1e-18)).any(axis=1)
-        gain = np.divide(1, fit.length, out=np.ones(len(gappy)), where=usable & (model.rank == 1))
+        gain = np.divide(1, fit.length, out=np.ones(len(incomplete)), where=usable & (model.rank == 1))
         along = fit.along * scale * gain + anchor * model.effect_of_constant / model.contrast_length
-        values[:, gappy] = fit.residuals.T * scale + np.outer(model.basis[0], np.where(usable, along, np.nan))
-    directions[:, gappy] = fit.direction.T
+        values[:, incomplete] = fit.residuals.T * scale + np.outer(model.basis[0], np.where(usable, along, np.nan))
+    directions[:, incomplete] = fit.direction.T
 
-    own = OwnRows(
+    own = ObservedRows(
         observed,
         np.full(k, model.contrast_length),
         np.full(k, model.df),
         *(np.tile(rows[:, None], k) for rows in (model.leverage, model.share_of_effect)),
     )
-    own.contrast_length[gappy] *= gain
-    own.df[gappy], own.share_of_effect[:, gappy] = df, fit.share.T
-    own.leverage[:, gappy] = fit.leverage.T.clip(max=1 - 1e-10)
+    own.contrast_length[incomplete] *= gain
+    own.df[incomplete] = df
+    own.share_of_effect[:, incomplete] = fit.share.T
+    own.leverage[:, incomplete] = fit.leverage.T.clip(max=1 - 1e-10)
     return own

@@ -13,15 +13,14 @@ from ..data.dataset import Dataset
 from ..designs.model import Model
 from ..designs.units import Units
 from ..errors import InputError
-from ..kernels.interpreted import Patience
 from ..kernels.projection import moments
-from .block_fit import BlockFit, Effects, fit_block
+from .chunk_fit import ChunkFit, Effects, fit_chunk
 from .diagnostics import Diagnostics, WildCell, count_skewed, diagnose
 from .pooling import evenly_spaced, wild_columns
-from .welch import Welch, gappy_sums, variance_weights, welch_of
+from .welch import Welch, incomplete_sums, variance_weights, welch_of
 
 NanPolicy: TypeAlias = Literal["propagate", "raise", "omit"]
-Measure: TypeAlias = Callable[[BlockFit], Array]  # with the columns along its last axis
+Measure: TypeAlias = Callable[[ChunkFit], Array]  # with the columns along its last axis
 T = TypeVar("T")
 
 _SAMPLED_CELLS = 2**15
@@ -48,19 +47,19 @@ class OLSFit:
     def measured(self, measure: Measure) -> Array:
         """`measure` of all columns. Unless `fit_model` was told of it, that takes a pass over the data."""
         work = partial(_measure, self.model, measure)
-        return self.derived(measure, lambda: np.concatenate(list(self.dataset.blocks.map(work)), axis=-1))
+        return self.derived(measure, lambda: np.concatenate(list(self.dataset.chunks.map(work)), axis=-1))
 
     @property
-    def sample(self) -> tuple[Ints, BlockFit]:
+    def sample(self) -> tuple[Ints, ChunkFit]:
         """Some columns that stand for all in a pilot run or a check, and their fit. Columns of zeros are left out."""
 
-        def take() -> tuple[Ints, BlockFit]:
+        def take() -> tuple[Ints, ChunkFit]:
             among = self.varies | (self.present & (self.effects.estimate != 0))
             columns = evenly_spaced(among, max(_FEWEST_SAMPLED, _SAMPLED_CELLS // self.model.n))
             chosen = np.zeros(len(among), np.bool_)
             chosen[columns] = True
-            values = np.hstack(list(self.dataset.blocks.map(partial(_units_at, self.model), chosen)))
-            return columns, fit_block(replace(self.model, units=Units(self.model.units.names)), values)
+            values = np.hstack(list(self.dataset.chunks.map(partial(_units_at, self.model), chosen)))
+            return columns, fit_chunk(replace(self.model, units=Units(self.model.units.names)), values)
 
         return self.derived(evenly_spaced, take)
 
@@ -97,13 +96,14 @@ def fit_model(
     dataset: Dataset, model: Model, nan_policy: NanPolicy, measures: Sequence[Measure] = (), *, can_omit: bool = True
 ) -> OLSFit:
     omit = one_of(nan_policy, "nan_policy", ("propagate", "raise", "omit")) == "omit"
-    Patience.saw_large_job |= model.n * dataset.space.size > 2**20
     summarise = partial(_summarise, model.omitting(True) if omit else model, measures)
     numbers: dict[str | Measure, Array] = {}
-    start, n_skewed, row_squares = 0, 0, np.zeros(model.n)
-    for part in dataset.blocks.map(summarise, dataset.included):
+    start = 0
+    n_skewed = 0
+    row_squares = np.zeros(model.n)
+    for part in dataset.chunks.map(summarise, dataset.included):
         _refuse_cells(dataset, part, start, nan_policy)
-        # Filled as the blocks arrive, which halves the peak memory of a long file.
+        # Filled as the chunks arrive, which halves the peak memory of a long file.
         for name, own in part.numbers.items():
             if not start:
                 numbers[name] = np.empty((*own.shape[:-1], dataset.space.size), own.dtype)
@@ -117,11 +117,12 @@ def fit_model(
         remedy = ', or use `nan_policy="omit"`' if can_omit else ""
         raise InputError(f"Every coordinate has a missing value. Leave out the samples that are empty{remedy}.")
     # Without gaps in the columns that count, "omit" is the same as any other policy.
-    gappy = omit and bool((~np.isnan(numbers["estimate"]) & (numbers["counts"] < model.n)).any())
-    if not gappy:
+    incomplete = omit and bool((~np.isnan(numbers["estimate"]) & (numbers["counts"] < model.n)).any())
+    if not incomplete:
         complete = {"counts": model.n, "df": model.df, "contrast_length": model.contrast_length}
         numbers |= {name: np.asarray(value) for name, value in complete.items()}
-    residual_norm, sums = numbers["residual_norm"], numbers.get("gappy_sums") if gappy else None
+    residual_norm = numbers["residual_norm"]
+    sums = numbers.get("incomplete_sums") if incomplete else None
     own_share = numbers["largest_square"] / (1 - model.leverage[numbers["largest_row"]])
     wild = wild_columns(residual_norm, own_share, numbers["df"])
     wild_cells = tuple(
@@ -130,7 +131,7 @@ def fit_model(
     )
     return OLSFit(
         dataset,
-        model.omitting(gappy) if omit else model,
+        model.omitting(incomplete) if omit else model,
         Effects(numbers["estimate"], residual_norm, numbers["contrast_length"], numbers["rounding"]),
         numbers["counts"],
         numbers["df"],
@@ -140,8 +141,8 @@ def fit_model(
     )
 
 
-def _units_at(model: Model, block: Array, chosen: Bools) -> Floats:
-    return model.units.values(block if chosen.all() else block.compress(chosen, axis=1), model.skips_rows)
+def _units_at(model: Model, chunk: Array, chosen: Bools) -> Floats:
+    return model.units.values(chunk if chosen.all() else chunk.compress(chosen, axis=1), model.skips_rows)
 
 
 def _refuse_cells(dataset: Dataset, part: _Part, start: int, nan_policy: NanPolicy) -> None:
@@ -153,14 +154,14 @@ def _refuse_cells(dataset: Dataset, part: _Part, start: int, nan_policy: NanPoli
         raise InputError(f'The value at {cell} is missing. `nan_policy="propagate"` leaves that coordinate out.')
 
 
-def _measure(model: Model, measure: Measure, block: Array) -> Array:
-    return measure(fit_block(model, block))
+def _measure(model: Model, measure: Measure, chunk: Array) -> Array:
+    return measure(fit_chunk(model, chunk))
 
 
-def _summarise(model: Model, measures: Sequence[Measure], block: Array, inside: Bools) -> _Part:
-    block_fit = fit_block(model, block)
-    effects = block_fit.effects
-    own = moments(block_fit.residuals, np.empty((0, model.n)) if model.equal_var else variance_weights(model))
+def _summarise(model: Model, measures: Sequence[Measure], chunk: Array, inside: Bools) -> _Part:
+    chunk_fit = fit_chunk(model, chunk)
+    effects = chunk_fit.effects
+    own = moments(chunk_fit.residuals, np.empty((0, model.n)) if model.equal_var else variance_weights(model))
     numbers: dict[str | Measure, Array] = {
         name: getattr(effects, name) for name in ("estimate", "residual_norm", "rounding")
     }
@@ -168,16 +169,16 @@ def _summarise(model: Model, measures: Sequence[Measure], block: Array, inside: 
     numbers["largest_square"] = own.largest_square.astype(np.float32)
     numbers["largest_row"] = own.largest_row.astype(np.min_scalar_type(model.n))
     if model.skips_cells:
-        numbers |= {"counts": block_fit.counts, "df": block_fit.df, "contrast_length": effects.contrast_length}
-    if block_fit.own_rows is not None and not model.equal_var:
-        numbers["gappy_sums"] = gappy_sums(model, block_fit.residuals, block_fit.own_rows)
+        numbers |= {"counts": chunk_fit.counts, "df": chunk_fit.df, "contrast_length": effects.contrast_length}
+    if chunk_fit.observed_rows is not None and not model.equal_var:
+        numbers["incomplete_sums"] = incomplete_sums(model, chunk_fit.residuals, chunk_fit.observed_rows)
     for measure in measures:
-        numbers[measure] = measure(block_fit)
-    part = _Part(numbers, count_skewed(own.cubes, block_fit.counts), own.row_squares)
+        numbers[measure] = measure(chunk_fit)
+    part = _Part(numbers, count_skewed(own.cubes, chunk_fit.counts), own.row_squares)
     if not model.skips_cells and not np.isnan(effects.estimate).any():
         return part
-    rows = np.arange(len(block))[model.units.rows_used]
-    cells = block[model.units.rows_used]
+    rows = np.arange(len(chunk))[model.units.rows_used]
+    cells = chunk[model.units.rows_used]
     return part._replace(infinite=_first(np.isinf(cells), rows), missing=_first(np.isnan(cells) & inside, rows))
 
 

@@ -18,29 +18,29 @@ Summary = TypeVar("Summary")
 
 
 class Reducer(PerColumn, ABC, Generic[Summary]):
-    """`hold`, `reduce` and `merge` run where the blocks are. `collect` and `result` run in the caller.
+    """`hold`, `reduce` and `merge` run where the chunks are. `collect` and `result` run in the caller.
 
-    A reducer that `needs_whole_maps` can't boil a block down: its summaries are pieces of maps, which `finish` puts
-    together. `run` then keeps what `hold` gives for every block in memory, and shares out the resamples.
+    A reducer that `needs_whole_maps` can't boil a chunk down: its summaries are pieces of maps, which `finish` puts
+    together. `run` then keeps what `hold` gives for every chunk in memory, and shares out the resamples.
     """
 
     needs_whole_maps: ClassVar[bool] = False
     counts_repeats: ClassVar[bool] = False  # so it may be given one of each set of equivalent resamples
 
     def hold(self, statistic: Statistic[Any], state: Any) -> Any:
-        """What `reduce` gets as the state of a block."""
+        """What `reduce` gets as the state of a chunk."""
         return state
 
     @abstractmethod
     def reduce(self, statistic: Statistic[Any], state: Any, weights: Weights, known: Summary | None) -> Summary:
-        """One block, for one batch. `known` is the merge of some other blocks; it may only save work."""
+        """One chunk, for one batch. `known` is the merge of some other chunks; it may only save work."""
 
     @abstractmethod
     def merge(self, left: Summary, right: Summary) -> Summary:
-        """The summary of two neighbouring runs of blocks."""
+        """The summary of two neighbouring runs of chunks."""
 
     def finish(self, weights: Weights, summary: Summary) -> Any:
-        """What `collect` gets, from the merge of all blocks. With whole maps, this runs on a worker."""
+        """What `collect` gets, from the merge of all chunks. With whole maps, this runs on a worker."""
         return summary
 
     def collect(self, collected: list[Any], weights: Weights, summary: Any) -> None:
@@ -83,9 +83,9 @@ class SingleStep(Maximum):
 
 @dataclass(frozen=True, eq=False)
 class StepDown(Reducer[Cover]):
-    """Adjusted p-values of Westfall and Young's step-down, in one pass over blocks in any order.
+    """Adjusted p-values of Westfall and Young's step-down, in one pass over chunks in any order.
 
-    Resample b counts against k if some j has T_j ≤ T_k ≤ T_bj. So all that a block need report is, for each b, the
+    Resample b counts against k if some j has T_j ≤ T_k ≤ T_bj. So all that a chunk need report is, for each b, the
     union of its intervals [T_j, T_bj]; T_k's count is the number of unions that it lies in.
     """
 
@@ -121,7 +121,7 @@ class StepDown(Reducer[Cover]):
 
 @dataclass(frozen=True, eq=False)
 class Pieces(Reducer[list[Summary]]):
-    """Each block gives a piece about its columns `keep`, and `finish` gets all the pieces in order."""
+    """Each chunk gives a piece about its columns `keep`, and `finish` gets all the pieces in order."""
 
     keep: Bools
     per_column = ("keep",)

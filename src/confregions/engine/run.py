@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Floats
-from ..data.blocks.base import Blocks
-from ..data.blocks.progress import Progress
-from ..data.blocks.threads import Threads
+from ..data.chunks.base import Chunks
+from ..data.chunks.progress import Progress
+from ..data.chunks.threads import Threads
 from ..data.dataset import Dataset
 from ..designs.model import Model
 from ..kernels.columns import random_sums
@@ -22,7 +22,7 @@ from ..kernels.intervals import TooManyIntervalsError
 from ..kernels.weights import Weights
 from ..limits import MAX_RESAMPLES
 from ..resampling.resamples import Batch, Resamples
-from .block_fit import BlockFit, fit_block
+from .chunk_fit import ChunkFit, fit_chunk
 from .ols import OLSFit
 from .reducers import Reducer
 from .statistic import Statistic
@@ -39,12 +39,13 @@ class Job:
 
 
 def run(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> dict[Job, Any]:
-    """Each job's result. A block is read and fitted once for all the jobs, and equal resamples are drawn once."""
+    """Each job's result. A chunk is read and fitted once for all the jobs, and equal resamples are drawn once."""
     jobs = list(dict.fromkeys(jobs))  # a band and its tests may ask for the same
     whole = [job for job in jobs if job.reducer.needs_whole_maps]
     streamed = [job for job in jobs if not job.reducer.needs_whole_maps]
     results = _run_on_whole_maps(dataset, model, whole) if whole else {}
-    batch_limit, fingerprints = MAX_RESAMPLES, None
+    batch_limit = MAX_RESAMPLES
+    fingerprints = None
     while streamed:
         try:
             return results | _run_streamed(dataset, model, streamed, batch_limit, fingerprints or {})
@@ -52,33 +53,35 @@ def run(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> dict[Job, Any]:
             # Rows of zeros make many resamples leave the data as they are. Failing that, the data are full of ties.
             batch_limit = min(batch_limit, 2**14) // 4
             fingerprints = _fingerprints(dataset, model, streamed) if fingerprints is None else fingerprints
-            dataset = replace(dataset, blocks=dataset.blocks.widened())
+            dataset = replace(dataset, chunks=dataset.chunks.widened())
     return results
 
 
 def _run_streamed(
     dataset: Dataset, model: Model, jobs: Sequence[Job], batch_limit: int, fingerprints: dict[int, Floats]
 ) -> dict[Job, Any]:
-    blocks, collected = dataset.blocks, [list[Any]() for _ in jobs]
-    batches = [_batches(job, blocks, batch_limit) for job in jobs]
-    step = 1 if blocks.in_memory else _BATCHES_PER_READ
+    chunks = dataset.chunks
+    collected = [list[Any]() for _ in jobs]
+    batches = [_batches(job, chunks, batch_limit) for job in jobs]
+    step = 1 if chunks.in_memory else _BATCHES_PER_READ
     draws = [
         partial(_draw, [own[at : at + step] for own in batches], fingerprints)
         for at in range(0, max(map(len, batches)), step)
     ]
     work = _Work(model, [job.statistic for job in jobs], [job.reducer for job in jobs])
-    # A lone block is at hand anyway, so its fit is kept from batch to batch.
-    reduce = partial(_reduce, {} if blocks.is_single else None)
-    for weights, summaries in blocks.fold(reduce, work[:0].merge, draws, work):
+    # A lone chunk is at hand anyway, so its fit is kept from batch to batch.
+    reduce = partial(_reduce, {} if chunks.is_single else None)
+    for weights, summaries in chunks.fold(reduce, work[:0].merge, draws, work):
         for (j, own), (_, summary) in zip(weights, summaries, strict=True):
             jobs[j].reducer.collect(collected[j], own, jobs[j].reducer.finish(own, summary))
     return {job: job.reducer.result(own, job.resamples) for job, own in zip(jobs, collected, strict=True)}
 
 
 def _run_on_whole_maps(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> dict[Job, Any]:
-    """Read the data once and hold what the jobs need. A task is one batch on one block, or the finish of a batch."""
-    blocks, collected = dataset.blocks, [list[Any]() for _ in jobs]
-    held = list(blocks.map(_hold, _Work(model, [job.statistic for job in jobs], [job.reducer for job in jobs])))
+    """Read the data once and hold what the jobs need. A task is one batch on one chunk, or the finish of a batch."""
+    chunks = dataset.chunks
+    collected = [list[Any]() for _ in jobs]
+    held = list(chunks.map(_hold, _Work(model, [job.statistic for job in jobs], [job.reducer for job in jobs])))
 
     def reduce(j: int, weights: Future[Weights], work: _Work, states: list[Any]) -> Any:
         return work.reducers[j].reduce(work.statistics[j], states[j], weights.result(), None)
@@ -90,7 +93,7 @@ def _run_on_whole_maps(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> d
     def tasks() -> Iterator[tuple[int, Future[tuple[Weights, Any]]]]:
         # A task waits only for those before it in the queue, so none can block another.
         for j, job in enumerate(jobs):
-            for batch in _batches(job, blocks, MAX_RESAMPLES):
+            for batch in _batches(job, chunks, MAX_RESAMPLES):
                 weights = threads.submit(Resamples.take, *batch)
                 yield (
                     j,
@@ -100,7 +103,7 @@ def _run_on_whole_maps(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> d
                 )
 
     total = sum(job.resamples.count for job in jobs)
-    with Threads(blocks.workers) as threads, Progress("resampling", total) as progress:
+    with Threads(chunks.workers) as threads, Progress("resampling", total) as progress:
         for j, (weights, finished) in threads.in_order(tasks()):
             jobs[j].reducer.collect(collected[j], weights, finished)
             progress.advance(len(weights))
@@ -111,8 +114,8 @@ def run_one(fit: OLSFit, job: Job) -> Floats:
     return np.asarray(run(fit.dataset, fit.model, [job])[job])
 
 
-def _batches(job: Job, blocks: Blocks, limit: int) -> list[Batch]:
-    size = blocks.batch_size(job.resamples.count, job.resamples.scheme.row_bytes)
+def _batches(job: Job, chunks: Chunks, limit: int) -> list[Batch]:
+    size = chunks.batch_size(job.resamples.count, job.resamples.scheme.row_bytes)
     return job.resamples.batches(max(1, min(size, job.batch_limit, limit)))
 
 
@@ -127,45 +130,50 @@ def _fingerprints(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> dict[i
     """Random sums of each job's columns. Weights that agree on those agree, but for chance, on every column."""
     counting = [j for j, job in enumerate(jobs) if job.reducer.counts_repeats]
     work = _Work(model, [jobs[j].statistic for j in counting], [jobs[j].reducer for j in counting])
-    sums = dataset.blocks.total(_random_sums, work)
+    sums = dataset.chunks.total(_random_sums, work)
     return {j: own for j, own in zip(counting, sums, strict=True) if np.isfinite(own).all()}
 
 
-def _random_sums(block: Array, work: _Work) -> Floats:
-    fit, sums = fit_block(work.model, block), np.full((len(work.statistics), 2, work.model.n), np.nan)
+def _random_sums(chunk: Array, work: _Work) -> Floats:
+    fit = fit_chunk(work.model, chunk)
+    sums = np.full((len(work.statistics), 2, work.model.n), np.nan)
     for j, statistic in enumerate(work.statistics):
-        columns = statistic.screened(statistic.prepare(fit), np.arange(block.shape[1]))
+        columns = statistic.screened(statistic.prepare(fit), np.arange(chunk.shape[1]))
         if columns is not None:
             sums[j] = random_sums(columns)
     return sums
 
 
 class _Work:
-    """The jobs as a block needs them. Slicing it slices what they hold per column."""
+    """The jobs as a chunk needs them. Slicing it slices what they hold per column."""
 
     def __init__(self, model: Model, statistics: list[Statistic[Any]], reducers: list[Reducer[Any]]) -> None:
-        self.model, self.statistics, self.reducers = model, statistics, reducers
+        self.model = model
+        self.statistics = statistics
+        self.reducers = reducers
 
     def __getitem__(self, columns: slice) -> _Work:
         statistics = [statistic.part(columns) for statistic in self.statistics]
         return _Work(self.model, statistics, [reducer.part(columns) for reducer in self.reducers])
 
-    def state(self, j: int, fit: BlockFit) -> Any:
+    def state(self, j: int, fit: ChunkFit) -> Any:
         return self.reducers[j].hold(self.statistics[j], self.statistics[j].prepare(fit))
 
     def merge(self, left: list[tuple[int, Any]], right: list[tuple[int, Any]]) -> list[tuple[int, Any]]:
         return [(j, self.reducers[j].merge(ours, theirs)) for (j, ours), (_, theirs) in zip(left, right, strict=True)]
 
 
-def _hold(block: Array, work: _Work) -> tuple[_Work, list[Any]]:
-    fit = fit_block(work.model, block)
+def _hold(chunk: Array, work: _Work) -> tuple[_Work, list[Any]]:
+    fit = fit_chunk(work.model, chunk)
     return work, [work.state(j, fit) for j in range(len(work.reducers))]
 
 
 def _reduce(
-    kept: dict[int, Any] | None, block: Array, weights: list[tuple[int, Weights]], known: Any, work: _Work
+    kept: dict[int, Any] | None, chunk: Array, weights: list[tuple[int, Weights]], known: Any, work: _Work
 ) -> list[tuple[int, Any]]:
-    fit, states, summaries = functools.cache(partial(fit_block, work.model, block)), {} if kept is None else kept, []
+    fit = functools.cache(partial(fit_chunk, work.model, chunk))
+    states = {} if kept is None else kept
+    summaries = []
     for i, (j, own) in enumerate(weights):
         if j not in states:
             states = {} if kept is None else kept  # one state at a time, unless they are kept

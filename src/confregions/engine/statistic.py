@@ -11,7 +11,7 @@ from typing import ClassVar, Generic, Self, TypeVar
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
-from ..data.blocks.base import parts_of
+from ..data.chunks.base import parts_of
 from ..designs.model import Model
 from ..kernels import sweeps
 from ..kernels.columns import Columns, columns_of
@@ -20,7 +20,7 @@ from ..kernels.exceedances import Cut, rows_beyond
 from ..kernels.intervals import Cover
 from ..kernels.weights import Weights
 from ..sides import Side
-from .block_fit import BlockFit
+from .chunk_fit import ChunkFit
 
 State = TypeVar("State")
 
@@ -28,7 +28,7 @@ _PIECE = 2**16  # scores held at a time by the plain forms
 
 
 class PerColumn:
-    """A dataclass whose fields in `per_column` hold one value, or one per column. A block gets its slice of them."""
+    """A dataclass whose fields in `per_column` hold one value, or one per column. A chunk gets its slice of them."""
 
     per_column: ClassVar[tuple[str, ...]] = ()
 
@@ -41,12 +41,12 @@ class Statistic(PerColumn, ABC, Generic[State]):
     """A score for each resample and column; large scores speak against the null."""
 
     @abstractmethod
-    def prepare(self, fit: BlockFit) -> State:
-        """What the scores of a block's columns are computed from. It must not change `fit`."""
+    def prepare(self, fit: ChunkFit) -> State:
+        """What the scores of a chunk's columns are computed from. It must not change `fit`."""
 
     @abstractmethod
     def values(self, state: State, weights: Array) -> Floats:
-        """The scores in plain NumPy: a row for each row of `weights`, and a column for each of the block's."""
+        """The scores in plain NumPy: a row for each row of `weights`, and a column for each of the chunk's."""
 
     def screened(self, state: State, keep: Ints) -> Columns | None:
         """The same scores of the columns `keep`, in a form that the kernels can screen, if there is one."""
@@ -106,7 +106,8 @@ class LinearStatistic(Statistic[Floats]):
         if not is_plain_yet(weights, len(keep)):
             return sweeps.maxima(self.screened(state, keep), weights, known)
         # A band shows these numbers, so those near the top are summed again in the kernels' order.
-        largest, error = np.full(len(weights), -np.inf), 1e-11 * np.abs(state[:, keep]).sum(axis=0).max(initial=0)
+        largest = np.full(len(weights), -np.inf)
+        error = 1e-11 * np.abs(state[:, keep]).sum(axis=0).max(initial=0)
         for start, scores in self._pieces(state, keep, weights):
             near = np.flatnonzero(scores >= scores.max(axis=1, keepdims=True, initial=-np.inf) - error)
             resample, column = np.divmod(near, max(1, len(keep)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..designs.model import Model
-from .gaps import OwnRows
+from .gaps import ObservedRows
 
 _TRACE = 1e-13  # of a weight, so that a group outside the contrast has its variance measured too
 
@@ -29,7 +29,7 @@ def variance_weights(model: Model) -> Floats:
     return np.asarray(model.parts * weights * model.contrast_length**2 / model.rank)
 
 
-def gappy_sums(model: Model, residuals: Floats, own: OwnRows) -> Floats:
+def incomplete_sums(model: Model, residuals: Floats, own: ObservedRows) -> Floats:
     """For each part and column, with a column's own a: Σ a e², its mean for equal variances, and its df."""
     free = (1 - own.leverage) * own.observed
     weights = (own.share_of_effect / (1 - own.leverage) + _TRACE / model.n) * own.contrast_length**2 / model.rank
@@ -38,17 +38,18 @@ def gappy_sums(model: Model, residuals: Floats, own: OwnRows) -> Floats:
     return np.array([squares, means, np.divide(means**2, spreads, out=np.ones(means.shape), where=spreads > 0)])
 
 
-def welch_of(model: Model, length: Floats, parts: Floats, gappy: Floats | None) -> Welch:
-    """From each column's residual length and `variance_weights @ e²`, or with missing cells its `gappy_sums`."""
+def welch_of(model: Model, length: Floats, parts: Floats, incomplete: Floats | None) -> Welch:
+    """From each column's residual length and `variance_weights @ e²`, or with missing cells its `incomplete_sums`."""
     weights = variance_weights(model)
     design_df: Floats | float
-    if gappy is None:
+    if incomplete is None:
         design_df = _design_df(model, weights.sum(axis=0))
         dfs = np.array([[_design_df(model, own)] for own in weights])
     else:
-        parts, means, dfs = gappy
+        parts, means, dfs = incomplete
         design_df = _satterthwaite(means, dfs, 1.0)
-    error, data_df = length * np.sqrt(parts.sum(axis=0)), _satterthwaite(parts, dfs, design_df)
+    error = length * np.sqrt(parts.sum(axis=0))
+    data_df = _satterthwaite(parts, dfs, design_df)
     numerator_df = _effect_df(model, parts) if model.rank > 1 else 1.0
     return Welch(error, data_df, design_df, numerator_df)
 

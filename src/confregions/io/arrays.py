@@ -10,9 +10,9 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError, listed
-from ..paths import library_for, reading_as
 from .names import find_name
 from .options import SampleFiles
+from .paths import library_for, reading_as
 from .samples import Samples, Sliceable, numbered
 
 
@@ -33,7 +33,8 @@ class _Difference:
         return len(self.shape)
 
     def __getitem__(self, key: Any) -> Array:
-        first, second = np.asarray(self.first[key]), np.asarray(self.second[key])
+        first = np.asarray(self.first[key])
+        second = np.asarray(self.second[key])
         with np.errstate(invalid="ignore"):
             difference = np.subtract(first, second, dtype=np.float64)
         return np.where(np.isinf(first), first, difference)  # inf - inf must not pass for a missing value
@@ -79,7 +80,8 @@ def array_samples(path: Path, minus: Path | None, source: SampleFiles) -> Sample
             raise InputError(
                 f"{data} has shape {values.shape} but {subtracted} has {other.shape}. Paired arrays need one shape."
             )
-        values, data = _Difference(values, other), f"{data} minus {subtracted}, paired by position"
+        values = _Difference(values, other)
+        data = f"{data} minus {subtracted}, paired by position"
     n, *shape = values.shape
     reading = {
         "Data": data,

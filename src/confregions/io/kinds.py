@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..errors import InputError
-from ..paths import IMAGE_SUFFIX, MNE_SUFFIX
+from .paths import IMAGE_SUFFIX, MNE_SUFFIX
 
 Kind = Literal["table", "array", "image", "recording", "labelled"]
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..errors import InputError
-from ..paths import expand
 from .design import match_design
 from .kinds import kind_of
 from .options import SampleFiles, TableOptions
+from .paths import expand
 from .tables.read import read_table
 
 if TYPE_CHECKING:
@@ -55,15 +55,17 @@ def read_samples(source: SampleFiles, *, keep_partial: bool = False) -> Samples:
     from .arrays import array_samples
     from .tables.samples import table_samples
 
-    paths, minus = expand(source.files), expand(source.minus)
+    paths = expand(source.files)
+    minus = expand(source.minus)
     kind = _kind(paths, minus, source)
     sheet = None if source.design is None else read_table(source.design, replace(source.design_options, looked_up=True))
     if kind == "table":
         samples, named = table_samples(paths, minus, sheet, source)
     elif kind == "array":
-        samples, named = array_samples(paths[0], minus[0] if minus else None, source), False
+        samples = array_samples(paths[0], minus[0] if minus else None, source)
+        named = False
     else:
-        from .containers import container_samples
+        from .container_files import container_samples
 
         samples, named = container_samples(paths, minus, source, keep_partial)
     if sheet is None:

@@ -60,7 +60,7 @@ def read_named(name: str, path: Path, dataset: str | None) -> Whole:
 
 
 def _image(path: Path, dataset: str | None) -> Whole:
-    from ..adapters.images.opening import open_maps
+    from .containers.images.opening import open_maps
 
     if dataset is not None:
         raise InputError(f"{path} holds one image only. Leave out --dataset.")

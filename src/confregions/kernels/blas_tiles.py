@@ -16,12 +16,14 @@ _RESAMPLES = 512  # and this many resamples
 
 
 def sweep_blas(columns: Columns, weights: Weights, sweep: Sweep) -> None:
-    n, narrow = weights.n, weights.matrix.astype(np.float32)
+    n = weights.n
+    narrow = weights.matrix.astype(np.float32)
     # Higham's bound γ for a float32 dot product, with room for the conversions, the norms and the comparison.
     roundoff = (n + 8) * 2.0**-24
     error = roundoff / (1 - roundoff) * float(np.sqrt(np.einsum("bi,bi->b", narrow, narrow, dtype=float).max()))
     buffer = aligned(_RESAMPLES * _TILES * TILE, np.float32)
-    n_tiles, per_tile = -(-len(sweep.observed) // TILE), TILE // BUNDLE
+    n_tiles = -(-len(sweep.observed) // TILE)
+    per_tile = TILE // BUNDLE
     for tile in range(0, n_tiles, _TILES):
         bundles = columns.first.take(range(tile * per_tile, min(tile + _TILES, n_tiles) * per_tile), 0, mode="clip")
         # Columns of length at most 1 neither overflow nor lose more than the bound to underflow.
@@ -37,13 +39,16 @@ def sweep_blas(columns: Columns, weights: Weights, sweep: Sweep) -> None:
 def _scan(
     product: Array, first_resample: int, first_tile: int, scale: float, error: float, columns: Columns, sweep: Sweep
 ) -> None:
-    observed, reach, width = sweep.observed, sweep.reach, product.shape[1]
+    observed = sweep.observed
+    reach = sweep.reach
+    width = product.shape[1]
     for place in range(width // TILE):
         tile = first_tile + place
-        lowest, highest = observed[tile * TILE], observed[min(len(observed), (tile + 1) * TILE) - 1]
+        lowest = observed[tile * TILE]
+        highest = observed[min(len(observed), (tile + 1) * TILE) - 1]
         for row in range(len(product)):
             b = first_resample + row
             sums = load_tile(product, row * width + place * TILE)
             mask = linear_mask(sums, columns.two_sided, max(reach[b], lowest) * scale, error, reach[b] >= highest)
-            let_through(sweep.room.hits, sweep.room.n_hits, b, mask)
+            let_through(sweep.buffers.hits, sweep.buffers.n_hits, b, mask)
         refine(columns, tile, sweep)

@@ -33,7 +33,8 @@ from .records import Sweep, let_through
 from .weights import Weights
 
 _STAGE = 64  # rows; rounding adds at most √64 / 2 = 4 to a length
-_DIRECTION, _COLUMN = 150.0, 208.0  # lengths in a stage: (150 + 4)(208 + 4) < 2¹⁵
+_DIRECTION = 150.0
+_COLUMN = 208.0  # lengths in a stage: (150 + 4)(208 + 4) < 2¹⁵
 _OFFSET = 64  # directions are stored from 1 to 127, so that no two products overflow
 _FULL = 2**15 - 2
 _USUAL_Y = 0.3  # where the bound on |y|² is tightest
@@ -49,7 +50,8 @@ class _Directions(NamedTuple):
 
 
 def sweep_byte_products(columns: Columns, weights: Weights, sweep: Sweep) -> None:
-    n, rank = columns.first.shape[1], columns.rank
+    n = columns.first.shape[1]
+    rank = columns.rank
     directions = weights.derived(
         (_Directions, n, rank), lambda: _rounded(weights.matrix.reshape(len(weights), -1, n), rank)
     )
@@ -62,7 +64,8 @@ def sweep_byte_products(columns: Columns, weights: Weights, sweep: Sweep) -> Non
 
 def _rounded(directions: Floats, rank: int) -> _Directions:
     count, width, n = directions.shape
-    rounded, (units, lengths, errors) = np.full((count, width, n + n % 2), _OFFSET, np.uint8), np.zeros((3, count, 2))
+    rounded = np.full((count, width, n + n % 2), _OFFSET, np.uint8)
+    units, lengths, errors = np.zeros((3, count, 2))
     _round_directions(directions, rank, rounded, units, lengths, errors)
     return _Directions(rounded.view(np.int16), units, np.sqrt(lengths), np.sqrt(errors))
 
@@ -74,15 +77,21 @@ def _round_directions(
     count, width, n = directions.shape
     for b in range(count):
         for j in range(width):
-            own, kind = directions[b, j], int(j >= rank)
+            own = directions[b, j]
+            kind = int(j >= rank)
             for start in range(0, n, _STAGE):
-                square, largest = 0.0, 1e-30
+                square = 0.0
+                largest = 1e-30
                 for i in range(start, min(start + _STAGE, n)):
-                    square, largest = square + own[i] * own[i], max(largest, abs(own[i]))
+                    square = square + own[i] * own[i]
+                    largest = max(largest, abs(own[i]))
                 units[b, kind] = max(units[b, kind], largest / (_OFFSET - 1), math.sqrt(square) / _DIRECTION)
         for j in range(width):
-            own, kind = directions[b, j], int(j >= rank)
-            unit, length, error = units[b, kind], 0.0, 0.0
+            own = directions[b, j]
+            kind = int(j >= rank)
+            unit = units[b, kind]
+            length = 0.0
+            error = 0.0
             for i in range(n):
                 nearest = np.rint(own[i] / unit)
                 rounded[b, j, i] = np.int32(nearest) + _OFFSET
@@ -95,8 +104,11 @@ def _round_directions(
 @called
 def _round_tile(bundles: Floats, tile: int, rounded: Array, starts: Array) -> tuple[float, float]:
     """Returns what 1 stands for, and the greatest length of a rounding. `starts` cancel the directions' offset."""
-    n, unit = bundles.shape[1], 1e-6
-    squares, errors, totals = np.zeros(TILE), np.zeros(TILE), np.zeros(TILE)
+    n = bundles.shape[1]
+    unit = 1e-6
+    squares = np.zeros(TILE)
+    errors = np.zeros(TILE)
+    totals = np.zeros(TILE)
     for i in range(n):
         for place in range(TILE // BUNDLE):
             bundle = bundle_at(bundles, tile, place)
@@ -112,7 +124,8 @@ def _round_tile(bundles: Floats, tile: int, rounded: Array, starts: Array) -> tu
         for place in range(TILE // BUNDLE):
             bundle = bundle_at(bundles, tile, place)
             for lane in range(BUNDLE):
-                column, value = place * BUNDLE + lane, bundles[bundle, i, lane] * (1 / unit)
+                column = place * BUNDLE + lane
+                value = bundles[bundle, i, lane] * (1 / unit)
                 nearest = np.rint(value)
                 rounded[np.uintp((i // 2 * TILE + column) * 2 + i % 2)] = np.int32(nearest)
                 errors[column] += (value - nearest) ** 2
@@ -130,7 +143,7 @@ def _round_tile(bundles: Floats, tile: int, rounded: Array, starts: Array) -> tu
 @inlined
 def _products(workspace: tuple[Array, Array, Array], pairs: Array, b: int, j: int, shift: int) -> Vector:
     """Of a tile with one direction, over 2^shift."""
-    rounded, starts, room = workspace
+    rounded, starts, buffers = workspace
     stage = 0
     while True:
         sums = load_tile(starts, stage * TILE)
@@ -139,11 +152,11 @@ def _products(workspace: tuple[Array, Array, Array], pairs: Array, b: int, j: in
         if shift:
             sums = shift_right(sums, shift)
             if stage:
-                sums = add(sums, load_tile(room, 2 * TILE))
+                sums = add(sums, load_tile(buffers, 2 * TILE))
         stage += 1
         if stage * TILE == len(starts):
             return sums
-        store(room, 2 * TILE, sums)
+        store(buffers, 2 * TILE, sums)
 
 
 @called
@@ -157,25 +170,36 @@ def _set_tests(
     pairs, units, lengths, errors = directions
     others = pairs.shape[1] - rank
     for b in range(len(bars)):
-        bar, x_unit, y_unit = min(max(bars[b], 1e-6), 1e6), units[b, 0] * unit, units[b, 1] * unit
+        bar = min(max(bars[b], 1e-6), 1e6)
+        x_unit = units[b, 0] * unit
+        y_unit = units[b, 1] * unit
         x_error = (errors[b, 0] + lengths[b, 0] * error + lost * x_unit) / bar  # no column is longer than 1
         y_error = errors[b, 1] + lengths[b, 1] * error + lost * y_unit
         # The score reaches the bar where x² / bar² + y² ≥ 1, and (a + e)² ≤ (1 + e/c) a² + e (c + e) for any c.
-        x_weight, y_weight = (1 + x_error) * (x_unit / bar) ** 2, (1 + y_error * (1 / _USUAL_Y)) * y_unit**2
+        x_weight = (1 + x_error) * (x_unit / bar) ** 2
+        y_weight = (1 + y_error * (1 / _USUAL_Y)) * y_unit**2
         slack = 1e-6 + x_error * (1 + x_error) + y_error * (_USUAL_Y + y_error)
         scale = _FULL / max(x_weight, y_weight)
-        x_factor, y_factor = x_weight * scale + 1, y_weight * scale + 1
+        x_factor = x_weight * scale + 1
+        y_factor = y_weight * scale + 1
         # Each high product has lost less than 1. A sum of over two squares may have stuck at its limit.
         cut = (1 - slack) * scale * 2.0**-32 - (rank * x_factor + others * y_factor) * 2.0**-16 - 2
         cut = min(cut, x_factor / 2 - 3 if rank > 2 else _FULL, y_factor / 2 - 3 if others > 2 else _FULL)
-        tests[0, b], tests[1, b], tests[2, b] = x_factor, y_factor, max(cut, 0.0) if bars[b] > 1e-6 else 0.0
+        tests[0, b] = x_factor
+        tests[1, b] = y_factor
+        tests[2, b] = max(cut, 0.0) if bars[b] > 1e-6 else 0.0
 
 
 @compiled
 def _sweep(columns: Columns, directions: _Directions, workspace: tuple[Array, Array, Array], sweep: Sweep) -> None:
-    pairs, (rounded, starts, room), rank = directions.pairs, workspace, columns.rank
-    (count, width, _), stages = pairs.shape, len(starts) // TILE
-    shift, bars, tests = math.ceil(math.log2(stages)), np.empty(count), np.empty((3, count), np.int32)
+    pairs = directions.pairs
+    rounded, starts, buffers = workspace
+    rank = columns.rank
+    count, width, _ = pairs.shape
+    stages = len(starts) // TILE
+    shift = math.ceil(math.log2(stages))
+    bars = np.empty(count)
+    tests = np.empty((3, count), np.int32)
     lost = stages * math.sqrt(width) if shift else 0.0
     for tile in range(-(-len(sweep.observed) // TILE)):
         unit, error = _round_tile(columns.first, tile, rounded, starts)
@@ -184,10 +208,13 @@ def _sweep(columns: Columns, directions: _Directions, workspace: tuple[Array, Ar
         _set_tests(directions, rank, unit * (1 << shift), error, lost, bars, tests)
         for b in range(count):
             for j in range(width):
-                sums, at = _products(workspace, pairs, b, j, shift), TILE if j >= rank else 0
+                sums = _products(workspace, pairs, b, j, shift)
+                at = TILE if j >= rank else 0
                 squares = high_product(sums, sums)
-                store(room, at, squares if j in (0, rank) else add_saturating(squares, load_tile(room, at)))
-            total = add(high_product(load_tile(room, 0), tests[0, b]), high_product(load_tile(room, TILE), tests[1, b]))
+                store(buffers, at, squares if j in (0, rank) else add_saturating(squares, load_tile(buffers, at)))
+            total = add(
+                high_product(load_tile(buffers, 0), tests[0, b]), high_product(load_tile(buffers, TILE), tests[1, b])
+            )
             if peak(total) >= tests[2, b]:
-                let_through(sweep.room.hits, sweep.room.n_hits, b, bundles_reaching(total, tests[2, b]))
+                let_through(sweep.buffers.hits, sweep.buffers.n_hits, b, bundles_reaching(total, tests[2, b]))
         refine(columns, tile, sweep)

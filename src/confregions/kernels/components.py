@@ -15,18 +15,22 @@ def cluster_sums(found: Exceedances, amounts: Floats, graph: Graph) -> tuple[Int
     The work is in proportion to the exceedances, not to the maps.
     """
     neighbours, starts, width = graph
-    clusters, sums, largest = np.arange(len(amounts)), np.zeros(len(amounts)), np.zeros(len(found.starts) - 1)
+    clusters = np.arange(len(amounts))
+    sums = np.zeros(len(amounts))
+    largest = np.zeros(len(found.starts) - 1)
     # A coordinate's place among its resample's exceedances, from 1, with its sign.
     places = np.zeros(len(starts), np.int32)
     for b in range(len(largest)):
-        first, last = found.starts[b], found.starts[b + 1]
+        first = found.starts[b]
+        last = found.starts[b + 1]
         for i in range(first, last):
             sign = 1 if found.scores[i] > 0 else -1
             start, stop = row_of(starts, width, found.columns[i])
             for j in range(start, stop):
                 place = sign * places[neighbours[j]]
                 if place > 0:
-                    ours, theirs = find(clusters, i), find(clusters, first + place - 1)
+                    ours = find(clusters, i)
+                    theirs = find(clusters, first + place - 1)
                     clusters[max(ours, theirs)] = min(ours, theirs)
             places[found.columns[i]] = sign * (i - first + 1)
         for i in range(first, last):

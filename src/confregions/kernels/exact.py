@@ -2,7 +2,7 @@
 
 Every number that leaves a sweep is summed in one order, wherever its column stands: four rows at a time, and then
 those sums in turn. Screens only decide which bundles need not be looked at. So results are the same for any screen,
-block size and number of workers, and with the tables of `signed_sums` or in plain NumPy.
+chunk size and number of workers, and with the tables of `signed_sums` or in plain NumPy.
 """
 
 import itertools
@@ -13,18 +13,9 @@ import numpy as np
 from ..arrays import Array, Floats, Ints
 from .columns import ANGLE, LEAST_RESIDUAL, LINEAR, RATIO, REFIT, Columns, columns_of, tangent
 from .compilation import called, compiled, inlined
-from .interpreted import Patience
-from .lanes import (
-    BUNDLE,
-    TILE,
-    Vector,
-    add,
-    load_bundle,
-    multiply,
-    multiply_add,
-    store,
-)
-from .records import Room, Sweep, extend_intervals, let_all_through, list_scores
+from .interpreted import Budget
+from .lanes import BUNDLE, TILE, Vector, add, load_bundle, multiply, multiply_add, store
+from .records import Buffers, Sweep, extend_intervals, let_all_through, list_scores
 from .signed_sums import CHUNK, signed_sums
 from .weights import Weights
 
@@ -57,7 +48,8 @@ def _refitted(
 ) -> Vector:
     """From the `sums` of the first direction. `scores` and `left` are room to work in."""
     n = bundles.shape[1]
-    tested, others = multiply(sums, sums), multiply(sums, 0.0)
+    tested = multiply(sums, sums)
+    others = multiply(sums, 0.0)
     for j in range(1, weights.shape[1] // n):
         products = _dot(bundles, bundle, weights, b, j * n)
         if j < rank:
@@ -81,56 +73,60 @@ def _paired_score(form: int, two_sided: bool, x: float, y: float, root: float) -
 
 
 @compiled
-def _products(bundles: Floats, bundle: int, room: Room, resamples: Array, bars: Floats, sums: Floats) -> int:
+def _products(bundles: Floats, bundle: int, buffers: Buffers, resamples: Array, bars: Floats, sums: Floats) -> int:
     """`signed_sums`, for any weights."""
-    if len(room.signs):
-        return signed_sums(bundles[bundle], room.signs, resamples, bars, room.table, sums)
+    if len(buffers.signs):
+        return signed_sums(bundles[bundle], buffers.signs, resamples, bars, buffers.table, sums)
     for at in range(len(resamples)):
-        store(sums, at * BUNDLE, _dot(bundles, bundle, room.weights, resamples[at], 0))
+        store(sums, at * BUNDLE, _dot(bundles, bundle, buffers.weights, resamples[at], 0))
     return len(resamples)
 
 
 @compiled
 def refine(columns: Columns, tile: int, sweep: Sweep) -> None:
     """Record the bundles of one tile that a screen let through."""
-    room, bars = sweep.room, sweep.reach if columns.form == LINEAR else sweep.reach[:0]
+    buffers = sweep.buffers
+    bars = sweep.reach if columns.form == LINEAR else sweep.reach[:0]
     for place in range(min(TILE // BUNDLE, len(columns.first) - tile * (TILE // BUNDLE))):
         if not sweep.lists and sweep.n_closed[0] > len(sweep.closed):  # the sweep has failed
             break
         bundle = tile * (TILE // BUNDLE) + place
-        for at in range(0, room.n_hits[place], CHUNK):
-            resamples = room.hits[place, at : min(at + CHUNK, room.n_hits[place])]
-            resamples = resamples[: _products(columns.first, bundle, room, resamples, bars, room.firsts)]
+        for at in range(0, buffers.n_hits[place], CHUNK):
+            resamples = buffers.hits[place, at : min(at + CHUNK, buffers.n_hits[place])]
+            resamples = resamples[: _products(columns.first, bundle, buffers, resamples, bars, buffers.firsts)]
             if columns.form != LINEAR:
-                _scores(columns, bundle, room, resamples)
+                _scores(columns, bundle, buffers, resamples)
             if sweep.lists:
                 list_scores(sweep, bundle * BUNDLE, resamples, columns.two_sided)
             else:
                 extend_intervals(sweep, bundle * BUNDLE, resamples, columns.two_sided)
-    room.n_hits[:] = 0
+    buffers.n_hits[:] = 0
 
 
 @called
-def _scores(columns: Columns, bundle: int, room: Room, resamples: Array) -> None:
+def _scores(columns: Columns, bundle: int, buffers: Buffers, resamples: Array) -> None:
     """Turn the first sums into scores. Those of two sides keep the sign of their sum."""
     first, second, roots, form, two_sided, rank = columns
-    sums, seconds = room.firsts, room.seconds
+    sums = buffers.firsts
+    seconds = buffers.seconds
     if form == REFIT:
-        scores, left = seconds[:BUNDLE], seconds[BUNDLE:]
+        scores = seconds[:BUNDLE]
+        left = seconds[BUNDLE:]
         for at in range(len(resamples)):
             own = load_bundle(sums, at * BUNDLE)
-            store(sums, at * BUNDLE, _refitted(own, first, bundle, room.weights, resamples[at], rank, scores, left))
+            store(sums, at * BUNDLE, _refitted(own, first, bundle, buffers.weights, resamples[at], rank, scores, left))
         return
-    _products(second, bundle, room, resamples, seconds[:0], seconds)
+    _products(second, bundle, buffers, resamples, seconds[:0], seconds)
     for at in range(len(resamples) * BUNDLE):
-        x, root = sums[at], roots[bundle * BUNDLE + at % BUNDLE] if form == ANGLE else 1.0
+        x = sums[at]
+        root = roots[bundle * BUNDLE + at % BUNDLE] if form == ANGLE else 1.0
         score = _paired_score(form, two_sided, abs(x) if two_sided else x, seconds[at], root)
         sums[at] = math.copysign(score, x) if two_sided else score
 
 
 def sweep_unscreened(columns: Columns, weights: Weights, sweep: Sweep) -> None:
     for tile in range(-(-len(sweep.observed) // TILE)):
-        let_all_through(sweep.room)
+        let_all_through(sweep.buffers)
         refine(columns, tile, sweep)
 
 
@@ -138,22 +134,20 @@ def products(weights: Weights, matrix: Floats, keep: Ints) -> Floats:
     """`weights @ matrix[:, keep]`, for callers who have made sure that it is small."""
     if is_plain_yet(weights, len(keep) * max(1, len(matrix) // 4)):
         return plain_dot(weights.matrix.T[:, :, None], matrix[:, None, keep])
-    bundles, room, resamples = (
-        columns_of(matrix, keep).first,
-        Room.of(weights),
-        np.arange(len(weights), dtype=np.uint32),
-    )
+    bundles = columns_of(matrix, keep).first
+    buffers = Buffers.of(weights)
+    resamples = np.arange(len(weights), dtype=np.uint32)
     result = np.empty((len(weights), len(bundles), BUNDLE))
     for bundle, at in itertools.product(range(len(bundles)), range(0, len(weights), CHUNK)):
         own = resamples[at : at + CHUNK]
-        _products(bundles, bundle, room, own, np.empty(0), room.firsts)
-        result[at : at + CHUNK, bundle] = room.firsts.reshape(-1, BUNDLE)[: len(own)]
+        _products(bundles, bundle, buffers, own, np.empty(0), buffers.firsts)
+        result[at : at + CHUNK, bundle] = buffers.firsts.reshape(-1, BUNDLE)[: len(own)]
     return result.reshape(len(weights), -1)[:, : len(keep)]
 
 
-_PATIENCE = Patience(refine, 3.0, marks_large=True)  # the screens take several times as long to compile
+_BUDGET = Budget(refine, 3.0)  # the screens take several times as long to compile
 
 
 def is_plain_yet(weights: Weights, n_columns: int) -> bool:
     """Whether so small a job should be done in plain NumPy, rather than wait for the compiler."""
-    return _PATIENCE.allows(lambda: n_columns * (1e-8 * len(weights) + 2e-10 * len(weights) * weights.n))
+    return _BUDGET.allows(lambda: n_columns * (1e-8 * len(weights) + 2e-10 * len(weights) * weights.n))

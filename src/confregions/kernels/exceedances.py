@@ -29,14 +29,16 @@ def rows_beyond(scores: Floats, cut: Cut) -> Floats:
     return np.column_stack([resamples, columns, scores[resamples, columns]])
 
 
-def by_resample(blocks: Sequence[tuple[Floats, int]], count: int) -> Exceedances:
-    """From consecutive blocks: the rows of each, and how many columns it has."""
+def by_resample(chunks: Sequence[tuple[Floats, int]], count: int) -> Exceedances:
+    """From consecutive chunks: the rows of each, and how many columns it has."""
     sizes = np.zeros(count + 1, np.intp)
-    for rows, _ in blocks:
+    for rows, _ in chunks:
         _count(rows, sizes[1:])
     starts = np.cumsum(sizes)
-    found, ends, offset = Exceedances(starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1])), starts.copy(), 0
-    for rows, n_columns in blocks:
+    found = Exceedances(starts, np.empty(starts[-1], np.uint32), np.empty(starts[-1]))
+    ends = starts.copy()
+    offset = 0
+    for rows, n_columns in chunks:
         _place(rows, offset, ends, found.columns, found.scores)
         offset += n_columns
     return found
@@ -52,5 +54,6 @@ def _count(rows: Floats, sizes: Ints) -> None:
 def _place(rows: Floats, offset: int, ends: Ints, columns: Ints, scores: Floats) -> None:
     for i in range(len(rows)):
         b = int(rows[i, 0])
-        columns[ends[b]], scores[ends[b]] = offset + int(rows[i, 1]), rows[i, 2]
+        columns[ends[b]] = offset + int(rows[i, 1])
+        scores[ends[b]] = rows[i, 2]
         ends[b] += 1

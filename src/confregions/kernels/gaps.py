@@ -24,7 +24,7 @@ class GappyFit(NamedTuple):
     n_fitted: Floats  # the rank of the model on these rows
 
 
-def fit_gappy(columns: Floats, observed: Bools, basis: Floats, rank: int) -> GappyFit:
+def fit_incomplete(columns: Floats, observed: Bools, basis: Floats, rank: int) -> GappyFit:
     """`columns` are rows, with 0 in the gaps and no value above 1. The first `rank` rows of `basis` are tested."""
     fit = GappyFit(columns.copy(), *np.zeros((3, *columns.shape)), *np.zeros((3, len(columns))))
     _fit(observed, np.ascontiguousarray(basis[::-1]), len(basis) - rank, fit)
@@ -35,8 +35,10 @@ def fit_gappy(columns: Floats, observed: Bools, basis: Floats, rank: int) -> Gap
 def _fit(observed: Bools, basis: Floats, n_others: int, fit: GappyFit) -> None:
     own = np.empty(basis.shape)
     for k in range(len(observed)):
-        residual, direction = fit.residuals[k], fit.direction[k]
-        rounding, least = 4e-28 * len(residual) * _dot(residual, residual), 1.0
+        residual = fit.residuals[k]
+        direction = fit.direction[k]
+        rounding = 4e-28 * len(residual) * _dot(residual, residual)
+        least = 1.0
         for j in range(len(basis)):
             vector = own[j]
             for i in range(len(vector)):
@@ -103,7 +105,9 @@ def _explain(
     """The rows that are left have the Gram matrix I − Σ d dᵀ over the gaps. Eliminate on it, many resamples at once."""
     _, width, count = by_row.shape
     size = len(fixed) + width
-    gram, row, factor = np.empty((size + 1, size, _STRIP)), np.empty((size, _STRIP)), np.empty(_STRIP)
+    gram = np.empty((size + 1, size, _STRIP))
+    row = np.empty((size, _STRIP))
+    factor = np.empty(_STRIP)
     for k in range(len(observed)):
         gaps = np.flatnonzero(~observed[k])
         for start in range(0, count, _STRIP):
@@ -122,7 +126,8 @@ def _explain(
                     for earlier in range(j + 1):
                         _subtract_products(gram[j, earlier, :strip], row[j], row[earlier])
             for j in range(size):
-                pivot, product = gram[j, j], gram[size, j]
+                pivot = gram[j, j]
+                product = gram[size, j]
                 for b in range(strip):
                     pivot[b] = 1 / pivot[b] if pivot[b] > _DEPENDENT else 0.0
                 target = (others if j < size - rank else tested)[k, start : start + strip]

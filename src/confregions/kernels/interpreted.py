@@ -2,52 +2,48 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numba
 import numpy as np
+from numba.extending import typeof_impl
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_PATIENCE = 1.0  # seconds for each function, about what compiling it takes
+_COMPILE_SECONDS = 1.0  # about what one function takes
 
 
-class Patience:
-    """How much slow work may be done before a function is compiled: none, if its machine code is on disk.
+class Budget:
+    """The seconds of slow work that one function may do before it is compiled. It has none if its code is on disk.
 
-    Work is counted from the arguments, not by a clock, so a run takes the same path every time.
+    The work is estimated from the arguments and not by a clock, so a run takes the same path every time.
     """
 
-    saw_large_job = False  # which can wait for the compiler, and would else be slowed down in every later call
-
-    def __init__(self, dispatcher: Any, seconds: float = _PATIENCE, *, marks_large: bool = False) -> None:
-        self.dispatcher, self.left, self.marks_large = dispatcher, seconds, marks_large
+    def __init__(self, dispatcher: Any, seconds: float = _COMPILE_SECONDS) -> None:
+        self.dispatcher = dispatcher
+        self.left = seconds
 
     def allows(self, seconds: Callable[[], float]) -> bool:
         if self.left > 0:
             self.left -= seconds()
-            Patience.saw_large_job |= self.marks_large and self.left <= 0
-        return self.left > 0 and not Patience.saw_large_job and not self._on_disk
+        return self.left > 0 and not self._is_on_disk
 
     @cached_property
-    def _on_disk(self) -> bool:
-        cache = self.dispatcher._cache
-        if hasattr(cache, "_cache_file"):
-            with cache._guard_against_spurious_io_errors():
-                return bool(cache._cache_file._load_index())
-        return False
+    def _is_on_disk(self) -> bool:
+        folder = self.dispatcher.stats.cache_path
+        name = self.dispatcher.py_func.__qualname__  # `compiled` puts the version of the sources in it
+        return bool(folder) and any(Path(folder).glob(f"*.{name}-*.nbi"))
 
 
 class Interpreted:
     def __init__(self, dispatcher: Any, seconds: Callable[..., float]) -> None:
-        self.dispatcher, self.seconds, self.patience = dispatcher, seconds, Patience(dispatcher)
-
-    @property
-    def _numba_type_(self) -> Any:
-        """Compiled callers see the compiled function."""
-        return self.dispatcher._numba_type_
+        self.dispatcher = dispatcher
+        self.seconds = seconds
+        self.budget = Budget(dispatcher)
 
     def __call__(self, *arguments: Any) -> Any:
-        if not self.patience.allows(lambda: self.seconds(*arguments)):
+        if not self.budget.allows(lambda: self.seconds(*arguments)):
             return self.dispatcher(*arguments)
         try:
             with np.errstate(all="ignore"):
@@ -55,6 +51,11 @@ class Interpreted:
                 return self.dispatcher.py_func(*(float(a) if isinstance(a, np.floating) else a for a in arguments))
         except (ArithmeticError, ValueError):  # Python raises where compiled code carries on with inf or NaN
             return self.dispatcher(*arguments)
+
+
+@typeof_impl.register(Interpreted)  # type: ignore[untyped-decorator]
+def _compiled_callers_see_the_compiled_function(function: Interpreted, _context: Any) -> Any:
+    return numba.typeof(function.dispatcher)
 
 
 def interpreted_at_first(seconds: Callable[..., float]) -> Callable[[F], F]:

@@ -1,4 +1,4 @@
-"""Unions of intervals, one union a resample: all that one block's step-down sweep needs to tell the others."""
+"""Unions of intervals, one union a resample: all that one chunk's step-down sweep needs to tell the others."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -25,7 +25,8 @@ class Cover:
     def of(cls, observed: Floats, scores: Floats) -> "Cover":
         """The plain form of a sweep: from each resample's scores, over columns sorted by `observed`."""
         reach = np.maximum.accumulate(scores, axis=1)
-        opens, joined = reach >= observed, reach[:, :-1] >= observed[1:]
+        opens = reach >= observed
+        joined = reach[:, :-1] >= observed[1:]
         closes = opens.copy()
         opens[:, 1:] &= ~joined
         closes[:, :-1] &= ~joined
@@ -63,14 +64,20 @@ def _merge(left: Floats, right: Floats, merged: Floats) -> int:
     i = j = size = 0
     while i < len(left) or j < len(right):
         if j == len(right) or (i < len(left) and (left[i, 0], left[i, 1]) <= (right[j, 0], right[j, 1])):
-            resample, start, end = left[i, 0], left[i, 1], left[i, 2]
+            resample = left[i, 0]
+            start = left[i, 1]
+            end = left[i, 2]
             i += 1
         else:
-            resample, start, end = right[j, 0], right[j, 1], right[j, 2]
+            resample = right[j, 0]
+            start = right[j, 1]
+            end = right[j, 2]
             j += 1
         if size and merged[size - 1, 0] == resample and start <= merged[size - 1, 2]:
             merged[size - 1, 2] = max(merged[size - 1, 2], end)
         else:
-            merged[size, 0], merged[size, 1], merged[size, 2] = resample, start, end
+            merged[size, 0] = resample
+            merged[size, 1] = start
+            merged[size, 2] = end
             size += 1
     return size

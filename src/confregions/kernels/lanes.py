@@ -33,7 +33,8 @@ def aligned(size: int, dtype: type) -> Array:
 
 class _Lanes(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any, count: int) -> None:
-        self.dtype, self.count = dtype, count
+        self.dtype = dtype
+        self.count = count
         super().__init__(f"Lanes({dtype}, {count})")
 
 
@@ -157,7 +158,8 @@ def _function(name: str) -> Operation:
     return _operation(apply)
 
 
-root, nearest = _function("sqrt"), _function("rint")
+root = _function("sqrt")
+nearest = _function("rint")
 
 
 @_operation
@@ -244,7 +246,8 @@ def any_above(_: Any, lanes: Any, cut: Any) -> Any:
     """Whether a lane of a tile of integers is above `cut`. This is much quicker than `peak`."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        tile, width = args[0], 256 // lanes.dtype.bitwidth
+        tile = args[0]
+        width = 256 // lanes.dtype.bitwidth
         while tile.type.count > width:
             count = tile.type.count // 2
             low, high = (_pick(builder, tile, tile, range(at, at + count)) for at in (0, count))
@@ -272,7 +275,8 @@ def pair_products(_: Any, array: Any, offset: Any, pair: Any) -> Any:
     lanes = _Lanes(types.int16, TILE)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pick, whole = partial(_pick, builder), _Lanes(types.int8, 2 * TILE)
+        pick = partial(_pick, builder)
+        whole = _Lanes(types.int8, 2 * TILE)
         ours = builder.load(_address(context, builder, array, args[0], args[1], whole), align=1)
         theirs = builder.bitcast(_spread(context, builder, args[2], pair, lanes), ours.type)
         if "+avx2" not in context.codegen().magic_tuple()[2]:

@@ -20,7 +20,9 @@ def lp_norms(matrix: Floats, weights: Weights, p: float) -> Floats:
         bundles[-1, :, (matrix.shape[1] - 1) % BUNDLE + 1 :] = 0.0  # the copies that fill it up
         scale = float(np.abs(bundles).max()) or 1.0  # keeps the powers in range
         bundles /= scale
-        totals, table, sums = np.zeros((len(weights), BUNDLE)), new_table(), aligned(CHUNK * BUNDLE, np.float64)
+        totals = np.zeros((len(weights), BUNDLE))
+        table = new_table()
+        sums = aligned(CHUNK * BUNDLE, np.float64)
         for at in range(0, len(weights), CHUNK):
             _add_powers(bundles, weights.stored[at : at + CHUNK], int(2 * p), table, sums, totals[at : at + CHUNK])
         return np.asarray(scale * totals.sum(axis=1) ** (1 / p))
@@ -35,7 +37,8 @@ def lp_norms(matrix: Floats, weights: Weights, p: float) -> Floats:
 @compiled
 def _add_powers(bundles: Floats, signs: Array, halves: int, table: Floats, sums: Floats, totals: Floats) -> None:
     """Add |sum| to the power `halves` / 2, lane by lane."""
-    resamples, no_bars = np.arange(len(signs), dtype=np.uint32), np.empty(0)
+    resamples = np.arange(len(signs), dtype=np.uint32)
+    no_bars = np.empty(0)
     for bundle in range(len(bundles)):
         signed_sums(bundles[bundle], signs, resamples, no_bars, table, sums)
         for b in range(len(totals)):
@@ -61,7 +64,9 @@ def gram_norms(gram: Floats, weights: Weights) -> Floats:
 def row_norms(matrix: Floats, p: float) -> Floats:
     norms = np.zeros(len(matrix))
     for b in range(len(matrix)):
-        row, top, total = matrix[b], 0.0, 0.0
+        row = matrix[b]
+        top = 0.0
+        total = 0.0
         for k in range(len(row)):
             top = max(top, abs(row[k]))
             total += abs(row[k])
@@ -69,7 +74,8 @@ def row_norms(matrix: Floats, p: float) -> Floats:
             norms[b] = total if p == 1 else top
             continue
         # Dividing by the largest entry keeps the powers in range for any p.
-        total, whole = 0.0, int(min(p, 64))
+        total = 0.0
+        whole = int(min(p, 64))
         for k in range(len(row)):
             share = abs(row[k]) / top
             total += share**whole if whole == p else share**p

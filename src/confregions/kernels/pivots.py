@@ -18,7 +18,8 @@ def last_crossings(found: Exceedances, bars: Floats) -> Ints:
         scores = found.scores[found.starts[b] : found.starts[b + 1]]
         k = min(len(scores), len(bars))
         while k:
-            above, bar = 0, bars[k - 1]
+            above = 0
+            bar = bars[k - 1]
             for i in range(len(scores)):
                 above += abs(scores[i]) > bar
             if above >= k:
@@ -34,14 +35,17 @@ def contenders(top: Floats, bars: Floats, thresholds: Floats, shape: Floats) -> 
 
     A score between two bars has a p-value between their thresholds, which spares most of the slow exact ones.
     """
-    lows, least_high, j = np.full(len(top), np.inf), np.inf, 0
+    lows = np.full(len(top), np.inf)
+    least_high = np.inf
+    j = 0
     for k in range(len(top)):
         if top[k] > bars[k]:
             while top[k] <= bars[j]:
                 j += 1
             lows[k] = thresholds[j - 1] / shape[k] if j else 0.0
             least_high = min(least_high, thresholds[j] / shape[k])
-    n_chosen, chosen = 0, np.empty(len(top), np.intp)
+    n_chosen = 0
+    chosen = np.empty(len(top), np.intp)
     for k in range(len(top)):
         chosen[n_chosen] = k
         n_chosen += lows[k] <= 1.001 * least_high  # the bars are a little low

@@ -1,4 +1,4 @@
-"""Least squares on every column of a block, with the residuals scaled to length one, and their moments."""
+"""Least squares on every column of a chunk, with the residuals scaled to length one, and their moments."""
 
 import math
 from typing import NamedTuple
@@ -29,39 +29,46 @@ class Moments(NamedTuple):
     largest_row: Ints  # where it is
 
 
-def project(block: Floats, basis: Floats, anchored: bool) -> LeastSquares:
-    """Overwrite `block` with its unit residuals from the orthonormal rows of `basis`.
+def project(chunk: Floats, basis: Floats, anchored: bool) -> LeastSquares:
+    """Overwrite `chunk` with its unit residuals from the orthonormal rows of `basis`.
 
     If the basis spans the constants, pass `anchored`: each column's first value is then subtracted beforehand, so
     that an offset costs no digits and a constant column has a residual of exactly zero.
     """
-    result = LeastSquares(*np.zeros((4, block.shape[1])))
-    _project(block, basis, anchored, result)
+    result = LeastSquares(*np.zeros((4, chunk.shape[1])))
+    _project(chunk, basis, anchored, result)
     return result
 
 
-@interpreted_at_first(lambda block, basis, *_: 1e-6 * block.size * (3 + len(basis)))
+@interpreted_at_first(lambda chunk, basis, *_: 1e-6 * chunk.size * (3 + len(basis)))
 @compiled
-def _project(block: Floats, basis: Floats, anchored: bool, result: LeastSquares) -> None:
-    n, k = block.shape
+def _project(chunk: Floats, basis: Floats, anchored: bool, result: LeastSquares) -> None:
+    n, k = chunk.shape
     strip = 128 if n <= 32 else 512  # columns that stay in cache through all the passes
-    coefficients, work = np.empty((len(basis), strip)), np.empty((4, strip))
-    scale, offset, total, residual, first = work[0], work[1], work[2], work[3], coefficients[0]
+    coefficients = np.empty((len(basis), strip))
+    work = np.empty((4, strip))
+    scale = work[0]
+    offset = work[1]
+    total = work[2]
+    residual = work[3]
+    first = coefficients[0]
     for start in range(0, k, strip):
         stop = min(start + strip, k)
-        width, largest = stop - start, result.largest[start:stop]
+        width = stop - start
+        largest = result.largest[start:stop]
         work[:] = 0.0
         coefficients[:] = 0.0
         for i in range(n):
-            row = block[i, start:stop]
+            row = chunk[i, start:stop]
             for j in range(width):
                 largest[j] = np.fmax(largest[j], abs(row[j]))  # `max` doesn't vectorise
         for j in range(width):
             # A power of two is exact, and keeps the squares in range.
             scale[j] = 2.0**-600 if largest[j] > 1e100 else 2.0**600 if largest[j] < 1e-100 else 1.0
-            offset[j] = block[0, start + j] * scale[j] if anchored else 0.0
+            offset[j] = chunk[0, start + j] * scale[j] if anchored else 0.0
         for i in range(n):
-            row, weight = block[i, start:stop], basis[0, i]
+            row = chunk[i, start:stop]
+            weight = basis[0, i]
             for j in range(width):
                 row[j] = value = row[j] * scale[j] - offset[j]
                 total[j] += value * value
@@ -69,23 +76,28 @@ def _project(block: Floats, basis: Floats, anchored: bool, result: LeastSquares)
             for r in range(1, len(basis)):
                 _add_multiple(coefficients[r], basis[r, i], row)
         for i in range(n):
-            row, weight = block[i, start:stop], basis[0, i]
+            row = chunk[i, start:stop]
+            weight = basis[0, i]
             for r in range(1, len(basis)):
                 _add_multiple(row, -basis[r, i], coefficients[r, :width])
             for j in range(width):
                 row[j] = value = row[j] - weight * first[j]
                 residual[j] += value * value
         for j in range(width):
-            along, rounding = first[j], 4e-28 * n * total[j]
+            along = first[j]
+            rounding = 4e-28 * n * total[j]
             if not math.isfinite(total[j]):
-                along, residual[j] = math.nan, 0.0
+                along = math.nan
+                residual[j] = 0.0
             elif residual[j] <= rounding:
-                along, residual[j] = (0.0 if along * along <= rounding else along), 0.0
-            result.along[start + j], result.anchor[start + j] = along / scale[j], offset[j] / scale[j]
+                along = 0.0 if along * along <= rounding else along
+                residual[j] = 0.0
+            result.along[start + j] = along / scale[j]
+            result.anchor[start + j] = offset[j] / scale[j]
             result.residual_norm[start + j] = math.sqrt(residual[j]) / scale[j]
             scale[j] = 1 / math.sqrt(residual[j]) if residual[j] else 0.0
         for i in range(n):
-            row = block[i, start:stop]
+            row = chunk[i, start:stop]
             for j in range(width):
                 value = row[j] * scale[j]
                 row[j] = value if scale[j] else 0.0

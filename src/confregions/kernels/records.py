@@ -13,7 +13,7 @@ from .signed_sums import CHUNK, new_table
 from .weights import Weights
 
 
-class Room(NamedTuple):
+class Buffers(NamedTuple):
     """A batch of weights, and room for their products with a bundle."""
 
     signs: Array  # packed; empty for other weights
@@ -25,7 +25,7 @@ class Room(NamedTuple):
     n_hits: Ints
 
     @classmethod
-    def of(cls, weights: Weights) -> "Room":
+    def of(cls, weights: Weights) -> "Buffers":
         signs, others = (weights.stored if weights.stored.dtype == kind else np.empty((0, 0), kind) for kind in "Bd")
         firsts, seconds = aligned(2 * CHUNK * BUNDLE, np.float64).reshape(2, -1)
         hits = np.empty((TILE // BUNDLE, len(weights)), np.uint32)
@@ -47,7 +47,7 @@ class Sweep(NamedTuple):
     reach: Floats
     closed: Floats  # rows of (resample, start, reach), or of (resample, column, score)
     n_closed: Ints  # one number, which counts on when `closed` is full
-    room: Room
+    buffers: Buffers
     lists: bool = False
 
 
@@ -62,8 +62,9 @@ def let_through(hits: Array, n_hits: Ints, b: int, bundles: int) -> None:
 
 
 @compiled
-def let_all_through(room: Room) -> None:
-    hits, n_hits = room.hits, room.n_hits
+def let_all_through(buffers: Buffers) -> None:
+    hits = buffers.hits
+    n_hits = buffers.n_hits
     for place in range(len(hits)):
         n_hits[place] = hits.shape[1]
         for b in range(hits.shape[1]):
@@ -73,14 +74,19 @@ def let_all_through(room: Room) -> None:
 @inlined
 def _close(closed: Floats, n_closed: Ints, b: int, first: float, second: float) -> None:
     if n_closed[0] < len(closed):
-        closed[n_closed[0], 0], closed[n_closed[0], 1], closed[n_closed[0], 2] = b, first, second
+        closed[n_closed[0], 0] = b
+        closed[n_closed[0], 1] = first
+        closed[n_closed[0], 2] = second
     n_closed[0] += 1
 
 
 @called
 def list_scores(sweep: Sweep, column: int, resamples: Array, two_sided: bool) -> None:
     """The scores of the bundle that starts at `column` are in the room's `firsts`, here and below."""
-    sums, level, closed, n_closed = sweep.room.firsts, sweep.observed[column], sweep.closed, sweep.n_closed
+    sums = sweep.buffers.firsts
+    level = sweep.observed[column]
+    closed = sweep.closed
+    n_closed = sweep.n_closed
     real = (1 << min(BUNDLE, len(sweep.observed) - column)) - 1  # the lanes that are no filling
     for at in range(len(resamples)):
         values = load_bundle(sums, at * BUNDLE)
@@ -93,10 +99,13 @@ def list_scores(sweep: Sweep, column: int, resamples: Array, two_sided: bool) ->
 
 @called
 def extend_intervals(sweep: Sweep, column: int, resamples: Array, two_sided: bool) -> None:
-    observed, start, reach, closed, n_closed, room, _ = sweep
-    sums, lowest, highest = room.firsts, np.nextafter(observed[column], -np.inf), observed[column + BUNDLE - 1]
+    observed, start, reach, closed, n_closed, buffers, _ = sweep
+    sums = buffers.firsts
+    lowest = np.nextafter(observed[column], -np.inf)
+    highest = observed[column + BUNDLE - 1]
     for at in range(len(resamples)):
-        b, values = resamples[at], load_bundle(sums, at * BUNDLE)
+        b = resamples[at]
+        values = load_bundle(sums, at * BUNDLE)
         values = magnitude(values) if two_sided else values
         if reach[b] >= highest:
             if lanes_above(values, reach[b]):
@@ -106,7 +115,8 @@ def extend_intervals(sweep: Sweep, column: int, resamples: Array, two_sided: boo
         while beyond:
             lane = trailing_zeros(beyond)
             beyond &= beyond - 1
-            level, score = observed[column + lane], sums[at * BUNDLE + lane]
+            level = observed[column + lane]
+            score = sums[at * BUNDLE + lane]
             score = abs(score) if two_sided else score
             if score < level or score <= reach[b]:
                 continue
@@ -120,7 +130,8 @@ def extend_intervals(sweep: Sweep, column: int, resamples: Array, two_sided: boo
 @compiled
 def all_intervals(closed: Floats, start: Floats, reach: Floats) -> Floats:
     """The closed and the open ones, as rows in the order of the resamples."""
-    places, total = np.zeros(len(reach), np.intp), 0
+    places = np.zeros(len(reach), np.intp)
+    total = 0
     for i in range(len(closed)):
         places[int(closed[i, 0])] += 1
     for b in range(len(reach)):
@@ -128,9 +139,13 @@ def all_intervals(closed: Floats, start: Floats, reach: Floats) -> Floats:
     rows = np.empty((total, 3))
     for i in range(len(closed)):
         b = int(closed[i, 0])
-        rows[places[b], 0], rows[places[b], 1], rows[places[b], 2] = b, closed[i, 1], closed[i, 2]
+        rows[places[b], 0] = b
+        rows[places[b], 1] = closed[i, 1]
+        rows[places[b], 2] = closed[i, 2]
         places[b] += 1
     for b in range(len(reach)):
         if reach[b] > -math.inf:
-            rows[places[b], 0], rows[places[b], 1], rows[places[b], 2] = b, start[b], reach[b]
+            rows[places[b], 0] = b
+            rows[places[b], 1] = start[b]
+            rows[places[b], 2] = reach[b]
     return rows

@@ -21,7 +21,8 @@ def linear_mask(sums: Vector, two_sided: bool, bar: float, error: float, only_to
 @inlined
 def may_reach(x: float, y: float, form: int, bar: float) -> bool:
     """Whether a score of two sums may reach `bar`, if the first is at most x, and the second's `harm` at most y."""
-    x, y = max(x, 0.0), max(y, 0.0)
+    x = max(x, 0.0)
+    y = max(y, 0.0)
     if form == ANGLE:
         return bar <= 0 or x * x + y * y >= bar * bar
     return bar <= 0 or x * x >= bar * bar * (1 - y)
@@ -41,9 +42,11 @@ def paired_mask(x: Vector, y: Vector, form: int, two_sided: bool, bar: float, x_
     square = bar * abs(bar)
     if form == RATIO:
         # x / √(1 + y) ≥ bar  ⟺  x|x| − bar|bar|·y ≥ bar|bar|
-        margin, cut = multiply_add(y, -square, multiply(x, magnitude(x))), square - bar * bar * y_error
+        margin = multiply_add(y, -square, multiply(x, magnitude(x)))
+        cut = square - bar * bar * y_error
     else:
         # An ANGLE score is at most √(x² + y²).
         y = add(magnitude(y), y_error)
-        margin, cut = multiply_add(y, y, multiply(x, x)), square
+        margin = multiply_add(y, y, multiply(x, x))
+        cut = square
     return np.intp(bundles_reaching(margin, cut)) if peak(margin) >= np.float32(cut) else 0  # type: ignore[return-value]

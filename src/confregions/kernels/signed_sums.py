@@ -67,14 +67,17 @@ def _is_narrow(bundle: Floats) -> bool:
 def _by_tables(
     load: Operation, bundle: Floats, signs: Array, resamples: Array, bars: Floats, table: Floats, sums: Floats
 ) -> int:
-    zero, kept = multiply(load(bundle, 0), 0.0), 0
+    zero = multiply(load(bundle, 0), 0.0)
+    kept = 0
     for start in range(0, signs.shape[1], _STAGE):
         octets = min(_STAGE, signs.shape[1] - start)
         for nibble in range(2 * octets):
             _tabulate(bundle, 8 * start + 4 * nibble, table, 16 * nibble * BUNDLE)
-        drops, kept = len(bars) > 0 and start + octets == signs.shape[1], 0
+        drops = len(bars) > 0 and start + octets == signs.shape[1]
+        kept = 0
         for at in range(len(resamples)):
-            b, total = resamples[at], load(sums, at * BUNDLE) if start else zero
+            b = resamples[at]
+            total = load(sums, at * BUNDLE) if start else zero
             if start + 128 < signs.shape[1]:  # long rows are too many for the processor to follow
                 prefetch(signs, np.uintp(np.intp(b) * signs.shape[1] + start + 64))
             for place in range(_STAGE):  # a fixed count, so that it is unrolled
@@ -111,7 +114,8 @@ def _tabulate(bundle: Floats, first_row: int, table: Floats, at: int) -> None:
     zero = multiply(load_bundle(bundle, 0), 0.0)
     store(table, at, zero)
     for i in range(4):
-        row, bit = load_bundle(bundle, (first_row + i) * BUNDLE) if first_row + i < len(bundle) else zero, 8 >> i
+        row = load_bundle(bundle, (first_row + i) * BUNDLE) if first_row + i < len(bundle) else zero
+        bit = 8 >> i
         for known in range(0, 16, 2 * bit):
             before = load_bundle(table, at + known * BUNDLE)
             store(table, at + (known + bit) * BUNDLE, add(before, row))

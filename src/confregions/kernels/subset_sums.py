@@ -68,7 +68,8 @@ def sweep_subset_sums(columns: Columns, weights: Weights, sweep: Sweep) -> None:
         picks = weights.picks(4)
         _sweep_paired(columns, picks, _Workspace.of(picks, np.int16), _Workspace.of(picks, np.int16), sweep)
         return
-    done, (screened, offsets) = 0, _screened(columns, weights)
+    done = 0
+    screened, offsets = _screened(columns, weights)
     # Bytes halve the traffic, and so the time, but let more through. That pays where little reaches the bar.
     if not (sweep.lists or len(offsets)) and len(weights) >= 1000 and weights.n <= 64:
         picks = weights.picks(1)
@@ -86,15 +87,18 @@ def _screened(columns: Columns, weights: Weights) -> tuple[Floats, Floats]:
     # A look at the last bundle settles nearly all other data.
     if not all(np.abs(own - centre).sum(axis=-2).max() < 0.01 * size for own in (bundles[-1], bundles)):
         return bundles, np.empty(0)
-    sums, roundoff = weights.times(centre)[:, 0], (weights.n + 8) * 2.0**-51 * size  # Higham's bound, on both sums
+    sums = weights.times(centre)[:, 0]
+    roundoff = (weights.n + 8) * 2.0**-51 * size  # Higham's bound, on both sums
     return bundles - centre, (np.abs(sums) if columns.two_sided else sums) + roundoff
 
 
 @called
 def _round_tile(bundles: Floats, tile: int, stage_rows: int, spare: int, rounded: Array) -> _Rounding:
     """Round a tile to int16."""
-    n, first = bundles.shape[1], tile * (TILE // BUNDLE)
-    stages, zero = -(-n // stage_rows), multiply(load_bundle(bundles, 0), 0.0)
+    n = bundles.shape[1]
+    first = tile * (TILE // BUNDLE)
+    stages = -(-n // stage_rows)
+    zero = multiply(load_bundle(bundles, 0), 0.0)
     largest = largest_stage = 1e-290
     for bundle in range(first, min(first + TILE // BUNDLE, len(bundles))):
         size = zero
@@ -102,14 +106,17 @@ def _round_tile(bundles: Floats, tile: int, stage_rows: int, spare: int, rounded
             stage_size = zero
             for i in range(start, min(start + stage_rows, n)):
                 stage_size = add(stage_size, magnitude(load_bundle(bundles, (bundle * n + i) * BUNDLE)))
-            size, largest_stage = add(size, stage_size), max(largest_stage, peak(stage_size))
+            size = add(size, stage_size)
+            largest_stage = max(largest_stage, peak(stage_size))
         largest = max(largest, peak(size))
     # Rounding adds at most 1/2 a row and 1 a stage: nothing overflows.
     scale = (32766 - spare - n / 2 - stages) / largest
     shift = int(math.log2(largest / largest_stage))
-    fine, error = scale * (1 << shift), 0.0
+    fine = scale * (1 << shift)
+    error = 0.0
     for place in range(TILE // BUNDLE):
-        bundle, errors = bundle_at(bundles, tile, place), zero
+        bundle = bundle_at(bundles, tile, place)
+        errors = zero
         for i in range(n):
             values = multiply(load_bundle(bundles, (bundle * n + i) * BUNDLE), fine)
             whole = nearest(values)
@@ -123,7 +130,8 @@ def _round_tile(bundles: Floats, tile: int, stage_rows: int, spare: int, rounded
 @called
 def _tabulate(rounded: Array, first_row: int, groups: int, bits: int, table: Array) -> None:
     for group in range(groups):
-        base, row = (group << bits) * TILE, first_row + group * bits
+        base = (group << bits) * TILE
+        row = first_row + group * bits
         total = load_tile(rounded, row * TILE)
         for bit in range(1, bits):
             total = add(total, load_tile(rounded, (row + bit) * TILE))
@@ -201,17 +209,25 @@ def _screen(
     sweep: Sweep,
 ) -> None:
     """The last stage of a linear score. With `offsets`, the tile holds only what `_screened` leaves."""
-    (_, table, carried), (scale, shift, error, largest) = workspace, rounding
-    observed, reach, is_whole = sweep.observed, sweep.reach, len(offsets) == 0
-    lowest, highest = observed[tile * TILE], observed[min(len(observed), (tile + 1) * TILE) - 1]
-    cuts, found, most = np.empty(len(reach), table.dtype), np.empty(len(reach), np.uint32), np.iinfo(table.dtype).max
+    _, table, carried = workspace
+    scale, shift, error, largest = rounding
+    observed = sweep.observed
+    reach = sweep.reach
+    is_whole = len(offsets) == 0
+    lowest = observed[tile * TILE]
+    highest = observed[min(len(observed), (tile + 1) * TILE) - 1]
+    cuts = np.empty(len(reach), table.dtype)
+    found = np.empty(len(reach), np.uint32)
+    most = np.iinfo(table.dtype).max
     # Counts tie with the largest sum again and again. Levels allow 1e-12 for ties, so a shortfall of 1e-13 hides none.
     ceiling = largest * (1 - 1e-13) if is_whole and lowest > -math.inf else math.inf
     for b in range(len(cuts)):
         cut = ((reach[b] if reach[b] > lowest else lowest) - (0.0 if is_whole else offsets[b])) * scale - (error + 1)
         cut = cut if cut > -most - 1 else -most - 1
         cuts[b] = np.int32(np.ceil(cut if (cut < most) & (reach[b] < ceiling) else most))
-    hits, n_hits, carries = sweep.room.hits, sweep.room.n_hits, len(carried) > 0
+    hits = sweep.buffers.hits
+    n_hits = sweep.buffers.n_hits
+    carries = len(carried) > 0
     # With constants for its switches, the loop is up to a quarter quicker.
     if two_sided and groups == 4 and not carries:
         count = _passing(table, rows, 4, 0, carried, False, True, cuts, found)
@@ -238,11 +254,11 @@ def _sweep_linear(
     in_vain = 0  # tiles in a row of which nearly all came through
     for tile in range(first_tile, -(-len(sweep.observed) // TILE)):
         if in_vain >= 2 and tile % 16:
-            let_all_through(sweep.room)
+            let_all_through(sweep.buffers)
         else:
             rounding, groups = _prepare(screened, tile, picks, workspace)
             _screen(workspace, picks.rows[-1], groups, rounding, offsets, tile, columns.two_sided, sweep)
-            in_vain = in_vain + 1 if sweep.room.n_hits.sum() > 7 * len(sweep.reach) else 0
+            in_vain = in_vain + 1 if sweep.buffers.n_hits.sum() > 7 * len(sweep.reach) else 0
         refine(columns, tile, sweep)
 
 
@@ -252,23 +268,29 @@ def _sweep_bytes(columns: Columns, picks: Picks, workspace: _Workspace, halves: 
 
     A table's row is the sum of two from the small tables in `halves`.
     """
-    (rounded, table, _), bits, groups = workspace, picks.bits, picks.groups
-    half, lows, highs = bits // 2, halves[: 16 * TILE], halves[16 * TILE :]
-    n_tiles, n_hits = -(-len(sweep.observed) // TILE), 0
+    rounded, table, _ = workspace
+    bits = picks.bits
+    groups = picks.groups
+    half = bits // 2
+    lows = halves[: 16 * TILE]
+    highs = halves[16 * TILE :]
+    n_tiles = -(-len(sweep.observed) // TILE)
+    n_hits = 0
     for tile in range(n_tiles):
         scale, _, error, largest = _round_tile(columns.first, tile, groups * bits, 128 * groups + 256, rounded)
         for group in range(groups):
             _tabulate(rounded, group * bits, 1, bits - half, highs)
             _tabulate(rounded, (group + 1) * bits - half, 1, half, lows)
             for high in range(1 << (bits - half)):
-                first, upper = (group << bits) + (high << half), add(load_tile(highs, high * TILE), 128)
+                first = (group << bits) + (high << half)
+                upper = add(load_tile(highs, high * TILE), 128)
                 for low in range(1 << half):
                     store(table, (first + low) * TILE, high_bytes(add(upper, load_tile(lows, low * TILE))))
         rounding = _Rounding(scale / 256, 0, error / 256 + groups / 2, largest)
         _screen(workspace, picks.rows[0], groups, rounding, sweep.reach[:0], tile, columns.two_sided, sweep)
-        n_hits += sweep.room.n_hits.sum() if tile else 0  # the first tile may have no bar yet
+        n_hits += sweep.buffers.n_hits.sum() if tile else 0  # the first tile may have no bar yet
         if n_hits > (2 + tile / 2) * len(sweep.reach):
-            sweep.room.n_hits[:] = 0
+            sweep.buffers.n_hits[:] = 0
             return tile
         refine(columns, tile, sweep)
     return n_tiles
@@ -278,14 +300,20 @@ def _sweep_bytes(columns: Columns, picks: Picks, workspace: _Workspace, halves: 
 def _sweep_paired(
     columns: Columns, picks: Picks, x_workspace: _Workspace, y_workspace: _Workspace, sweep: Sweep
 ) -> None:
-    (_, x_table, x_carried), (_, y_table, y_carried) = x_workspace, y_workspace
-    rows, observed, reach, carries = picks.rows[-1], sweep.observed, sweep.reach, len(picks.rows) > 1
+    _, x_table, x_carried = x_workspace
+    _, y_table, y_carried = y_workspace
+    rows = picks.rows[-1]
+    observed = sweep.observed
+    reach = sweep.reach
+    carries = len(picks.rows) > 1
     for tile in range(-(-len(observed) // TILE)):
         (x_scale, x_shift, x_error, _), groups = _prepare(columns.first, tile, picks, x_workspace)
         (y_scale, y_shift, y_error, _), groups = _prepare(columns.second, tile, picks, y_workspace)
-        x_unit, y_unit = np.float32(1 / x_scale), np.float32(1 / y_scale)
+        x_unit = np.float32(1 / x_scale)
+        y_unit = np.float32(1 / y_scale)
         # Scores of two sums are of order 1, so 1e-5 covers the rounding of float32.
-        x_error, y_error = x_error / x_scale + 1e-5, y_error / y_scale + 1e-5
+        x_error = x_error / x_scale + 1e-5
+        y_error = y_error / y_scale + 1e-5
         for b in range(len(reach)):
             x = _sums(x_table, rows, b, groups, x_shift, x_carried, carries)
             x_top = peak(magnitude(x) if columns.two_sided else x) * x_unit + x_error
@@ -294,7 +322,8 @@ def _sweep_paired(
             # The tile's extremes, though seldom of one column, settle most resamples with no floating point on it.
             if not may_reach(x_top, peak(harm(y, columns.form)) * y_unit + y_error, columns.form, bar):
                 continue
-            xs, ys = multiply(as_float32(x), x_unit), multiply(as_float32(y), y_unit)
+            xs = multiply(as_float32(x), x_unit)
+            ys = multiply(as_float32(y), y_unit)
             mask = paired_mask(xs, ys, columns.form, columns.two_sided, bar, x_error, y_error)
-            let_through(sweep.room.hits, sweep.room.n_hits, b, mask)
+            let_through(sweep.buffers.hits, sweep.buffers.n_hits, b, mask)
         refine(columns, tile, sweep)

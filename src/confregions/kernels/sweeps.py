@@ -1,6 +1,6 @@
-"""The questions put to a block of columns, and the choice of the screen that answers them.
+"""The questions put to a chunk of columns, and the choice of the screen that answers them.
 
-Two take `known`, the answer for other blocks, if there is one. It only saves work: merged with `known`, the
+Two take `known`, the answer for other chunks, if there is one. It only saves work: merged with `known`, the
 result is the same.
 """
 
@@ -14,7 +14,7 @@ from .exact import sweep_unscreened
 from .exceedances import Cut
 from .intervals import Cover, TooManyIntervalsError
 from .lanes import BUNDLE
-from .records import Room, Sweep, all_intervals
+from .records import Buffers, Sweep, all_intervals
 from .subset_sums import MAX_ROWS, sweep_subset_sums
 from .weights import Weights
 
@@ -26,7 +26,7 @@ def maxima(columns: Columns, weights: Weights, known: Floats | None) -> Floats:
     _sweep(
         columns,
         weights,
-        Sweep(observed, np.empty(len(weights)), reach, np.empty((0, 3)), np.zeros(1, np.intp), Room.of(weights)),
+        Sweep(observed, np.empty(len(weights)), reach, np.empty((0, 3)), np.zeros(1, np.intp), Buffers.of(weights)),
     )
     return reach
 
@@ -34,17 +34,20 @@ def maxima(columns: Columns, weights: Weights, known: Floats | None) -> Floats:
 def cover(columns: Columns, observed: Floats, weights: Weights, known: Cover | None) -> Cover:
     """Each resample's union of the intervals [level, score], over columns sorted by their `observed`."""
     count = len(weights)
-    start, reach = np.full(count, -np.inf), np.full(count, -np.inf)
+    start = np.full(count, -np.inf)
+    reach = np.full(count, -np.inf)
     if known is not None and len(observed):
         resamples, starts, ends = known.around(observed[0])
-        start[resamples], reach[resamples] = starts, ends
+        start[resamples] = starts
+        reach[resamples] = ends
     # A first sweep gives up early. The next has only distinct resamples, of which some still tie with every column.
     capacity = 4 * (count + len(observed)) + (2**15 if weights.repeats is None else 2**20)
-    closed, n_closed = np.empty((capacity, 3)), np.zeros(1, np.intp)
+    closed = np.empty((capacity, 3))
+    n_closed = np.zeros(1, np.intp)
     _sweep(
         columns,
         weights,
-        Sweep(observed[padded(np.arange(len(observed)))], start, reach, closed, n_closed, Room.of(weights)),
+        Sweep(observed[padded(np.arange(len(observed)))], start, reach, closed, n_closed, Buffers.of(weights)),
     )
     if n_closed[0] > len(closed):
         raise TooManyIntervalsError
@@ -53,12 +56,15 @@ def cover(columns: Columns, observed: Floats, weights: Weights, known: Cover | N
 
 def exceedances(columns: Columns, n_columns: int, cut: Cut, weights: Weights) -> Floats:
     """Rows of (resample, column, score) for the scores beyond the cut. A resample's are in the order of the columns."""
-    count, columns = len(weights), columns._replace(two_sided=cut.both_signs)
-    levels, reach = np.full(n_columns, cut.score), np.full(count, -np.inf)
+    count = len(weights)
+    columns = columns._replace(two_sided=cut.both_signs)
+    levels = np.full(n_columns, cut.score)
+    reach = np.full(count, -np.inf)
     capacity = int(2 * cut.share * count * n_columns) + 4 * len(levels)
     while True:
-        rows, n_rows = np.empty((capacity, 3)), np.zeros(1, np.intp)
-        _sweep(columns, weights, Sweep(levels, reach, reach, rows, n_rows, Room.of(weights), lists=True))
+        rows = np.empty((capacity, 3))
+        n_rows = np.zeros(1, np.intp)
+        _sweep(columns, weights, Sweep(levels, reach, reach, rows, n_rows, Buffers.of(weights), lists=True))
         if n_rows[0] <= capacity:
             return rows[: n_rows[0]]
         capacity = int(n_rows[0])

@@ -58,9 +58,12 @@ def tfce(t: Floats, enhancement: Enhancement) -> Floats:
 @compiled
 def _tfce(t: Floats, order: Ints, enhancement: Enhancement) -> Floats:
     (neighbours, starts, width), gains, power, both_signs = enhancement
-    levels, scores = np.zeros(len(t)), np.zeros(len(t))
+    levels = np.zeros(len(t))
+    scores = np.zeros(len(t))
     # `below` is the next coordinate to join a component, and so the tree of all components. `roots` shortens its paths.
-    below, roots, sizes = np.arange(len(t)), np.arange(len(t)), np.ones(len(t), np.intp)
+    below = np.arange(len(t))
+    roots = np.arange(len(t))
+    sizes = np.ones(len(t), np.intp)
     for v in order:
         levels[v] = _level(t[v], power, both_signs)
         start, stop = row_of(starts, width, v)
@@ -82,14 +85,18 @@ def largest_tfce(pieces: Sequence[Floats], enhancement: Enhancement, observed: F
     """
     _, gains, power, both_signs = enhancement
     targets = np.empty(0) if observed is None else observed
-    count, size, mask = len(pieces[0]), len(gains) - 1, np.uint64(enhancement.index_mask)
+    count = len(pieces[0])
+    size = len(gains) - 1
+    mask = np.uint64(enhancement.index_mask)
     if not size:
         return np.zeros(count)
-    step, largest = max(1, _SORTED // size), []
+    step = max(1, _SORTED // size)
+    largest = []
     buffer = np.empty((min(step, count), size))
     space = np.empty((2, 4, size + 1), np.uint32), np.empty((2, size + 1))
     for start in range(0, count, step):
-        maps, offset = buffer[: count - start], 0
+        maps = buffer[: count - start]
+        offset = 0
         for piece in pieces:
             _pack(piece[start : start + step], offset, power, both_signs, mask, maps)
             offset += piece.shape[1]
@@ -101,7 +108,8 @@ def largest_tfce(pieces: Sequence[Floats], enhancement: Enhancement, observed: F
 @compiled
 def _pack(piece: Floats, offset: int, power: float, both_signs: bool, mask: np.uint64, maps: Floats) -> None:
     for b in range(len(piece)):
-        t, levels = piece[b], maps[b, offset : offset + piece.shape[1]]
+        t = piece[b]
+        levels = maps[b, offset : offset + piece.shape[1]]
         bits = levels.view(np.uint64)
         if power == 3:  # a loop of its own, which vectorises
             for v in range(len(t)):
@@ -127,9 +135,14 @@ def _largest(
     graph, gains, power, _ = enhancement
     size = maps.shape[1]
     largest = np.zeros(len(maps))
-    done, floors, rest = np.empty((2, _STAGES + 1), np.intp), np.zeros((2, _STAGES + 1)), np.zeros((2, _STAGES + 1))
-    bounds, stages, n_peaks = np.empty(2), np.empty(2, np.intp), np.empty(2, np.intp)
-    firsts, steps = (0, size - 1), (1, -1)  # the negative levels lie at the start of a row, the positive at its end
+    done = np.empty((2, _STAGES + 1), np.intp)
+    floors = np.zeros((2, _STAGES + 1))
+    rest = np.zeros((2, _STAGES + 1))
+    bounds = np.empty(2)
+    stages = np.empty(2, np.intp)
+    n_peaks = np.empty(2, np.intp)
+    firsts = (0, size - 1)
+    steps = (1, -1)  # the negative levels lie at the start of a row, the positive at its end
     for b in range(len(maps)):
         levels = maps[b]
         counts = _count_below(levels, 0.0), size - _count_below(levels, 1e-300)
@@ -141,14 +154,18 @@ def _largest(
                 # No component is larger than all that has been added.
                 drop = floors[sign, stage] - floors[sign, stage + 1]
                 rest[sign, stage] = rest[sign, stage + 1] + gains[done[sign, stage + 1]] * drop
-            bounds[sign], stages[sign], n_peaks[sign] = rest[sign, 0], 0 if counts[sign] else _STAGES, 0
+            bounds[sign] = rest[sign, 0]
+            stages[sign] = 0 if counts[sign] else _STAGES
+            n_peaks[sign] = 0
             tables[sign, 0] = 0
             tables[sign, 1, 0] = 0
         while stages[np.argmax(bounds)] < _STAGES:
             sign = int(np.argmax(bounds))
             stage = stages[sign] = stages[sign] + 1
-            first, count = firsts[sign] + steps[sign] * done[sign, stage - 1], done[sign, stage] - done[sign, stage - 1]
-            table, credit = tables[sign], credits[sign]
+            first = firsts[sign] + steps[sign] * done[sign, stage - 1]
+            count = done[sign, stage] - done[sign, stage - 1]
+            table = tables[sign]
+            credit = credits[sign]
             work = levels, first, steps[sign], count, mask, graph, gains, table, credit, n_peaks[sign]
             # Volumes and triangle meshes have six neighbours. A constant lets the compiler unroll the loops over them.
             n_peaks[sign] = _flood(6, *work) if graph.width == 6 else _flood(graph.width, *work)
@@ -156,7 +173,8 @@ def _largest(
             for peak in range(1, n_peaks[sign] + 1):
                 best = max(best, credit[peak] - gains[table[3, peak]] * floors[sign, stage])
                 reached = max(reached, credit[peak])
-            bounds[sign], largest[b] = best + rest[sign, stage], max(largest[b], reached / power)
+            bounds[sign] = best + rest[sign, stage]
+            largest[b] = max(largest[b], reached / power)
             highest = max(bounds[0], bounds[1]) / power * (1 + 1e-9)
             if not exact and _count_below(targets, largest[b]) == _count_below(targets, highest):
                 break
@@ -165,7 +183,8 @@ def _largest(
 
 @inlined
 def _count_below(levels: Floats, bar: float) -> int:
-    low, high = 0, len(levels)
+    low = 0
+    high = len(levels)
     while low < high:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if levels[middle] < bar else (low, middle)
@@ -193,8 +212,13 @@ def _flood(
     if it grew no more. So growing from s to s′ at level F adds (s′^E − s^E) F.
     """
     neighbours, starts, _ = graph
-    label, root, ring, sizes = table[0], table[1], table[2], table[3]
-    bits, one, two = levels.view(np.uint64), np.uintp(1), np.uintp(2)
+    label = table[0]
+    root = table[1]
+    ring = table[2]
+    sizes = table[3]
+    bits = levels.view(np.uint64)
+    one = np.uintp(1)
+    two = np.uintp(2)
     for i in range(count):
         at = first + i * step
         if i + 2 * _AHEAD < count:
@@ -205,20 +229,25 @@ def _flood(
             for j in range((stop - start) // two):
                 prefetch(label, neighbours[start + two * np.uintp(j)])
                 prefetch(label, neighbours[start + two * np.uintp(j) + one])
-        v, level = bits[np.uintp(at)] & mask, abs(levels[np.uintp(at)])
+        v = bits[np.uintp(at)] & mask
+        level = abs(levels[np.uintp(at)])
         start, stop = row_of(starts, width, v)
         # Nearly always the neighbours are in one component or not yet added, which this finds without a branch.
         own: Any = np.uint32(0)
         least = np.uint32(2**32 - 1)
         for pair in range((stop - start) // two):
             j = start + two * np.uintp(pair)
-            left, right = root[label[neighbours[j]]], root[label[neighbours[j + one]]]
+            left = root[label[neighbours[j]]]
+            right = root[label[neighbours[j + one]]]
             own = max(own, max(left, right))
             least = min(least, min(np.uint32(left - 1), np.uint32(right - 1)))  # 0 wraps around
         if own == 0:
             n_peaks += 1
             own = np.uint32(n_peaks)
-            root[own], ring[own], sizes[own], credit[own] = own, own, 0, 0.0
+            root[own] = own
+            ring[own] = own
+            sizes[own] = 0
+            credit[own] = 0.0
         elif own != least + 1:
             for j in range(start, stop):
                 other = root[label[neighbours[j]]]
@@ -231,7 +260,8 @@ def _flood(
                     credit[own] + (gains[joint] - gains[sizes[own]]) * level,
                     credit[other] + (gains[joint] - gains[sizes[other]]) * level,
                 )
-                sizes[own], peak = joint, other
+                sizes[own] = joint
+                peak = other
                 while root[peak] != own:
                     root[peak] = own
                     peak = ring[peak]

@@ -26,7 +26,8 @@ class Weights:
     """One weight vector a row, given as float64, as signs in int8, or as the signs of `n` samples in `np.packbits`."""
 
     def __init__(self, rows: Array, n: int | None = None, repeats: Ints | None = None) -> None:
-        self.n, self.repeats = n or rows.shape[1], repeats
+        self.n = n or rows.shape[1]
+        self.repeats = repeats
         self.stored = np.packbits(rows > 0, axis=1) if rows.dtype == np.int8 else np.ascontiguousarray(rows)
         self._derived: dict[Hashable, Any] = {}
 
@@ -57,7 +58,7 @@ class Weights:
         return np.concatenate([rows @ matrix for _, rows in self.pieces(len(self))])
 
     def derived(self, key: Hashable, make: Callable[[], T]) -> T:
-        """`make()`, computed once for all blocks."""
+        """`make()`, computed once for all chunks."""
         if key not in self._derived:
             self._derived[key] = make()
         return cast(T, self._derived[key])
@@ -79,7 +80,8 @@ class Weights:
     def dot(self, vector: Floats) -> Floats:
         if self.are_signs and (vector == vector[0]).all():  # counting is many times quicker
             whole = self.stored.shape[1] // 8 * 8
-            words, rest = self.stored[:, :whole].view(np.uint64), self.stored[:, whole:]
+            words = self.stored[:, :whole].view(np.uint64)
+            rest = self.stored[:, whole:]
             plus = sum(np.bitwise_count(own).sum(axis=1, dtype=np.intp) for own in (words, rest))
             return np.asarray((2 * plus - self.n) * vector[0])
         return np.concatenate([np.einsum("bi,i->b", rows, vector) for _, rows in self.pieces(len(self))])
@@ -117,7 +119,8 @@ def _fill(signs: Array, bits: int, rows: Array) -> None:
     for stage in range(stages):
         for b in range(count):
             for group in range(per_stage):
-                first, two = (stage * per_stage + group) * bits, 0
+                first = (stage * per_stage + group) * bits
+                two = 0
                 for octet in (first >> 3, (first >> 3) + 1):
                     two = two << 8 | (signs[b, np.uintp(octet)] if octet < signs.shape[1] else 0)
                 rows[stage, b, group] = group << bits | two >> (16 - bits - (first & 7)) & ((1 << bits) - 1)

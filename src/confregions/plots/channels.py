@@ -32,7 +32,8 @@ def _columns(count: int) -> int:
 
 def _rows(channels: Sequence[Channel]) -> list[list[Channel]]:
     """A row has one unit, so that one scale at its left serves it."""
-    columns, groups = _columns(len(channels)), (list(own) for _, own in groupby(channels, lambda own: own.unit))
+    columns = _columns(len(channels))
+    groups = (list(own) for _, own in groupby(channels, lambda own: own.unit))
     return [group[start : start + columns] for group in groups for start in range(0, len(group), columns)]
 
 
@@ -63,7 +64,8 @@ def plot_channels(
         font = 6.5 if small else 9
         panel.text(0.02, 1.02, style.plain(own.name, 16), transform=panel.transAxes, fontsize=font + 1)
         # Ticks are slow to draw, so only the panels at the edges have them.
-        shows_y, shows_x = i % columns == 0, i + columns not in at
+        shows_y = i % columns == 0
+        shows_x = i + columns not in at
         panel.xaxis.set_visible(shows_x)
         panel.yaxis.set_visible(shows_y)
         panel.spines[["top", "right"]].set_visible(False)

@@ -64,14 +64,18 @@ def draw_band(
     # Neighbours that share a pixel are drawn by their extremes, so the band never looks narrower than it is.
     pixel = np.arange(len(x)) if len(x) <= _MOST_POINTS else (x - x[0]) * _MOST_POINTS // (np.ptp(x) or 1)
     starts = np.flatnonzero(np.diff(pixel, prepend=-1))
-    at, low, high = x[starts], np.fmin.reduceat(low, starts), np.fmax.reduceat(high, starts)
-    least, most = np.fmin.reduceat(estimate, starts), np.fmax.reduceat(estimate, starts)
+    at = x[starts]
+    low = np.fmin.reduceat(low, starts)
+    high = np.fmax.reduceat(high, starts)
+    least = np.fmin.reduceat(estimate, starts)
+    most = np.fmax.reduceat(estimate, starts)
 
     bottom, top = limits or style.value_limits(least, most, low, high, np.array([reference], dtype=float))
     step = _LANE / weight
     lanes = step * len(marks) + 0.01 * bool(marks)
     # An infinite bound runs to the edge.
-    low, high = np.clip(low, bottom, top), np.clip(high, bottom, top)
+    low = np.clip(low, bottom, top)
+    high = np.clip(high, bottom, top)
     area = ax.fill_between(at, low, high, color=style.BAND, alpha=0.7, linewidth=0)
     if len(starts) < len(x):
         (line,) = ax.plot(np.repeat(at, 2), np.column_stack([least, most]).ravel(), color=style.INK, linewidth=0.6)

@@ -56,11 +56,15 @@ def _are_names(ticks: Array) -> bool:
 def plot_planes(planes: Sequence[Plane], *, class_names: Mapping[int, str], ax: Axes | None = None) -> Axes:
     ax = style.axes(ax, figure_size(planes))
     ax.set_axis_off()
-    columns, heights = _columns(planes), _heights(planes)
-    tops, inch = 1 - np.cumsum([0, *heights]) / sum(heights), 1 / sum(heights)
+    columns = _columns(planes)
+    heights = _heights(planes)
+    tops = 1 - np.cumsum([0, *heights]) / sum(heights)
+    inch = 1 / sum(heights)
     for i, plane in enumerate(planes):
-        row, above = i // columns, 0.28 if plane.title else 0.05
-        left, width = i % columns / columns + 0.07, 1 / columns - 0.19
+        row = i // columns
+        above = 0.28 if plane.title else 0.05
+        left = i % columns / columns + 0.07
+        width = 1 / columns - 0.19
         panel = ax.inset_axes((left, tops[row + 1] + 0.5 * inch, width, (heights[row] - 0.5 - above) * inch))
         _draw(panel, plane)
     paint.class_legend(ax, class_names)
@@ -68,7 +72,8 @@ def plot_planes(planes: Sequence[Plane], *, class_names: Mapping[int, str], ax: 
 
 
 def _draw(panel: Axes, plane: Plane) -> None:
-    scale, (height, width) = paint.greys(plane.estimate), plane.estimate.shape
+    scale = paint.greys(plane.estimate)
+    height, width = plane.estimate.shape
     aspect = "equal" if plane.scales is None and 1 / 4 < height / width < 4 else "auto"
     values, classes = _thinned(plane.estimate, plane.classes)
     extent = (-0.5, width - 0.5, height - 0.5, -0.5)
@@ -92,14 +97,16 @@ def _thinned(values: Floats, classes: Array) -> tuple[Floats, Array]:
     for axis, size in enumerate(values.shape):
         if size > _MOST_PIXELS:
             starts = np.arange(_MOST_PIXELS) * size // _MOST_PIXELS
-            values, classes = values.take(starts, axis), np.maximum.reduceat(classes, starts, axis)
+            values = values.take(starts, axis)
+            classes = np.maximum.reduceat(classes, starts, axis)
     return values, classes
 
 
 def _label(axis: Axis, scale: Scale, most_names: int) -> None:
     from matplotlib.ticker import MaxNLocator
 
-    ticks, cells = scale.ticks, np.arange(len(scale.ticks))
+    ticks = scale.ticks
+    cells = np.arange(len(scale.ticks))
     axis.set_label_text(style.plain(scale.title), fontsize="small")
     if _are_names(ticks):
         shown = cells[:: -(-len(cells) // most_names)]

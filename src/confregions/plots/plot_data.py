@@ -10,10 +10,14 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 
 # What can be said of a coordinate. Each has one colour in every figure.
-ABOVE, BELOW, NEGLIGIBLE = 1, 2, 3  # by its interval
-FOUND_ABOVE, FOUND_BELOW = 4, 5  # by a test, or as a member of a cluster or a set
+ABOVE = 1
+BELOW = 2
+NEGLIGIBLE = 3  # by its interval
+FOUND_ABOVE = 4
+FOUND_BELOW = 5  # by a test, or as a member of a cluster or a set
 FOUND = 8  # by an F test, which has no direction
-FAR_ABOVE, FAR_BELOW = 6, 7  # by its interval, against a size that was asked for
+FAR_ABOVE = 6
+FAR_BELOW = 7  # by its interval, against a size that was asked for
 
 _DIRECTIONS = {ABOVE: 1, FOUND_ABOVE: 1, FOUND: 1, BELOW: -1, FOUND_BELOW: -1}
 

@@ -67,7 +67,8 @@ def plot_signal(
     ax.set_yticks([tick for tick in ax.get_yticks() if low <= tick <= high])
     across = ax.get_xaxis_transform()
     for k, (kind, (name, table)) in enumerate(lanes.items()):
-        height, colour = _LANE * (len(lanes) - k - 0.3), style.COLOURS[kind]
+        height = _LANE * (len(lanes) - k - 0.3)
+        colour = style.COLOURS[kind]
         ax.plot([0, 1], [height, height], color=style.GREY, alpha=0.3, linewidth=0.5, transform=ax.transAxes)
         ax.text(1.005, height, style.plain(name), transform=ax.transAxes, va="center", fontsize="small")
         bars = [(left, right - left) for left, right in _visible(ax, table)]

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Array, Floats
+from ..data.voxels import Anatomy, bounding_box
 from . import paint, style
 
 if TYPE_CHECKING:
@@ -17,13 +18,6 @@ if TYPE_CHECKING:
 
 _SIDES = {0: "LR", 1: "PA"}  # of the anatomical axis that runs across a slice
 _MOST_PIXELS = 600  # along one side of a slice
-
-
-class Anatomy(NamedTuple):
-    """An image to draw beneath the result. It may have a grid of its own."""
-
-    values: Array
-    affine: Floats
 
 
 def figure_size(n_peaks: int) -> tuple[float, float]:
@@ -45,7 +39,8 @@ def plot_slices(
 
     With an affine, right, anterior and superior point right or up, however the voxels are stored.
     """
-    estimate, classes = np.asarray(estimate, dtype=float), np.asarray(classes)
+    estimate = np.asarray(estimate, dtype=float)
+    classes = np.asarray(classes)
     ax = style.axes(ax, figure_size(len(peaks)))
     ax.set_axis_off()
     matrix = np.eye(4) if affine is None else np.asarray(affine, dtype=float)
@@ -91,12 +86,6 @@ def plot_slices(
     return ax
 
 
-def bounding_box(shape: Sequence[int], affine: Floats) -> Floats:
-    """The least and the greatest x, y and z of a grid."""
-    corners = np.array(list(itertools.product(*((-0.5, size - 0.5) for size in shape)))) @ affine[:3, :3].T
-    return np.array([corners.min(axis=0) + affine[:3, 3], corners.max(axis=0) + affine[:3, 3]])
-
-
 def _steps(affine: Floats) -> Floats:
     """About a voxel's length along x, y and z."""
     return np.asarray(np.abs(affine[:3, :3]).max(axis=1))
@@ -122,7 +111,8 @@ def _cut(
 def _boxes(lengths: Floats, cuts: list[int], n_peaks: int, width: float) -> Iterator[tuple[float, float, float, float]]:
     """Where each slice of each peak goes, as wide as it is long."""
     columns = 1 if n_peaks <= 2 else 2
-    rows, shares = -(-n_peaks // columns), np.array([np.delete(lengths, cut)[0] for cut in cuts])
+    rows = -(-n_peaks // columns)
+    shares = np.array([np.delete(lengths, cut)[0] for cut in cuts])
     edges = 0.06 + 0.94 * np.concatenate([[0], np.cumsum(shares)]) / shares.sum()
     for i in range(n_peaks):
         for start, stop in itertools.pairwise(edges):

@@ -112,7 +112,8 @@ def ring(ax: Axes, x: float, y: float, size: float = 10) -> None:
 def cells(ax: Axes, at: Sequence[int], columns: int, margins: tuple[float, float, float, float]) -> list[Axes]:
     """Panels `at` some cells of a grid, in place of `ax`. `margins` are left, bottom, right and top, as shares."""
     ax.set_axis_off()
-    rows, (left, bottom, right, top) = max(at) // columns + 1, margins
+    rows = max(at) // columns + 1
+    left, bottom, right, top = margins
     size = (1 - left - right) / columns, (1 - bottom - top) / rows
     corners = (((i % columns + left) / columns, 1 - (i // columns + 1 - bottom) / rows) for i in at)
     return [ax.inset_axes((*corner, *size)) for corner in corners]

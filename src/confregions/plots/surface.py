@@ -43,7 +43,8 @@ def plot_surfaces(hemispheres: Sequence[Hemisphere], *, class_names: Mapping[int
         if np.ptp(own.points[:, 2]) == 0:
             views = {"top": [[1, 0, 0], [0, 1, 0], [0, 0, 1]], "bottom": [[-1, 0, 0], [0, 1, 0], [0, 0, -1]]}
         for seen_from, rotation in views.items():
-            panel, turned = next(panels), own.points @ np.transpose(rotation)
+            panel = next(panels)
+            turned = own.points @ np.transpose(rotation)
             turned = (turned - turned.min(axis=0)) * (_PIXELS - 1) / (np.ptp(turned[:, :2], axis=0).max() or 1)
             vertices, depth, light = _render(turned, own.faces)
             image = np.where(vertices[..., None] >= 0, colours[vertices], 0.0)
@@ -78,9 +79,12 @@ def _render(points: Floats, faces: Ints) -> tuple[Ints, Floats, Floats]:
     # Each triangle is sprinkled with points, closer together than the pixels.
     counts = np.ceil(1.5 * np.ptp(corners[..., :2], axis=1).max(axis=1)).astype(np.intp) + 1
     width, height = np.rint(points[:, :2].max(axis=0)).astype(np.intp) + 1
-    vertices, depth, light = np.full(width * height, -1), np.full(width * height, -np.inf), np.ones(width * height)
+    vertices = np.full(width * height, -1)
+    depth = np.full(width * height, -np.inf)
+    light = np.ones(width * height)
     for count in np.unique(counts):
-        own, (i, j) = np.flatnonzero(counts == count), np.tril_indices(count + 1)
+        own = np.flatnonzero(counts == count)
+        i, j = np.tril_indices(count + 1)
         weights = np.column_stack([count - i, i - j, j]) / count
         x, y, z = (weights @ corners[own]).reshape(-1, 3).T
         pixels = np.rint(y).astype(np.intp) * width + np.rint(x).astype(np.intp)

@@ -42,7 +42,8 @@ def plot_topographies(maps: Sequence[Scalp], ax: Axes | None = None) -> Axes:
     for panel, own in zip(panels, maps, strict=True):
         panel.set_title(style.plain(own.title, 26), fontsize="small", pad=2, y=1)
         known = np.flatnonzero(np.isfinite(own.estimate))
-        info, values = mne.pick_info(own.info, known, verbose="error"), own.estimate[known]
+        info = mne.pick_info(own.info, known, verbose="error")
+        values = own.estimate[known]
         limit = max(float(np.nanmax(np.abs(other.estimate))) for other in maps if other.unit == own.unit) or 1.0
         # MNE draws a pair of gradiometers as one sensor, by its root mean square, which has no sign.
         is_paired = info.get_channel_types()[0] == "grad"

@@ -51,7 +51,8 @@ def plot_volcano(
     left, right = style.value_limits(estimate, np.array([reference], dtype=float))
     top = 1.08 * height[known].max(initial=1)
     # The names stand in two columns at the sides, where they can't hide each other or a point.
-    room, middle = 0.2 * (right - left), reference or 0.0
+    room = 0.2 * (right - left)
+    middle = reference or 0.0
     limits = [left, right]
     for side, edge in enumerate((left, right)):
         named = sorted((k for k in names if known[k] and (estimate[k] > middle) == side), key=lambda k: -height[k])

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Bools
-from ..band.result import ConfidenceBand
 from ..citations import references
-from ..data.layouts import Layout
 from ..errors import InputError
-from ..multitest.result import MultipleTests
+from ..inference.band.result import ConfidenceBand
+from ..inference.tests.result import MultipleTests
+from ..plots.layouts.base import Layout
+from ..plots.layouts.choice import layout_of
 from ..plots.plot_data import FAR_ABOVE, FAR_BELOW, NEGLIGIBLE, PlotData
 from ..words import counted, percent
 from .findings import Findings, Picture
@@ -36,9 +37,10 @@ def band_findings(
         isinstance(tests, MultipleTests) and np.array_equal(tests.estimate, band.estimate, equal_nan=True)
     ):
         raise InputError("A band's report takes the result of `multiple_test` on the same data and design.")
-    layout = layout or band.info.space.layout(band.estimate)
+    layout = layout or layout_of(band.info.space, band.estimate)
     null = tests.null if tests is not None and isinstance(tests.null, float) else 0.0
-    plot_data, sizes = band.plot_data(null), size_verdicts(band, above, below, within)
+    plot_data = band.plot_data(null)
+    sizes = size_verdicts(band, above, below, within)
     excluded = plot_data.classes > 0
 
     def at(count: int) -> str:
@@ -57,7 +59,9 @@ def band_findings(
         numbers |= {SIZE_COLUMNS[kind]: asked, f"n_{SIZE_COLUMNS[kind]}": int(mask.sum())}
     columns: dict[str, Array] = {"estimate": band.estimate, "low": band.low, "high": band.high}
     cited = band.citations
-    which, guarantee, methods = f"surely not {null:g}", band.guarantee, band.methods
+    which = f"surely not {null:g}"
+    guarantee = band.guarantee
+    methods = band.methods
     if tests is not None:
         rejected = tests.rejected.ravel()
         rate = f", at a {tests.error_rate} of {percent(tests.alpha)}" if tests.outcome.is_fdr else ""
@@ -111,7 +115,8 @@ def _test_facts(tests: MultipleTests, excluded: Bools) -> dict[str, str]:
     facts: dict[str, str] = {
         label: own[label] for label in ("Tests", "Rejected", "Classical", "Tests' guard") if label in own
     }
-    more, fewer = int((tests.rejected.ravel() & ~excluded).sum()), int((excluded & ~tests.rejected.ravel()).sum())
+    more = int((tests.rejected.ravel() & ~excluded).sum())
+    fewer = int((excluded & ~tests.rejected.ravel()).sum())
     if more:
         facts["Why more"] = (
             f"At {more:,} of those the interval still holds the null value. That is expected: an interval must hold "

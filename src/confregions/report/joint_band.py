@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..band.joint import JointBand
 from ..citations import references
-from ..data.layouts import LISTED, Layout, strongest
 from ..errors import InputError
-from ..multitest.result import MultipleTests
+from ..inference.band.joint import JointBand
+from ..inference.tests.result import MultipleTests
+from ..plots.layouts.base import LISTED, Layout, strongest
+from ..plots.layouts.choice import layout_of
 from ..words import counted, percent
 from .band import SIZE_COLUMNS, size_verdicts
 from .findings import Findings
@@ -37,9 +38,11 @@ def joint_findings(
         and tests.estimate.shape == band.estimate.shape[1:]
     ):
         raise InputError("A band's report takes the result of `multiple_test` on the same data and design.")
-    order, excluded = band.strongest_first, band.above(0) | band.below(0)
-    layout = layout or band.info.space.layout(band[order[0]].estimate)
-    count, places = int(excluded.sum()), counted(int(excluded.any(axis=0).sum()), layout.noun)
+    order = band.strongest_first
+    excluded = band.above(0) | band.below(0)
+    layout = layout or layout_of(band.info.space, band[order[0]].estimate)
+    count = int(excluded.sum())
+    places = counted(int(excluded.any(axis=0).sum()), layout.noun)
     answer = (
         f"With {percent(band.confidence_level)} confidence over all {counted(len(order), 'contrast')} and "
         f"{counted(band.info.n_present, layout.noun)} at once, "

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..clusters.result import ClusterTest
-from ..data.layouts import LISTED, Forest, Layout
-from ..discoveries.result import SHOWN_FDP, DiscoveryBounds
 from ..errors import InputError
-from ..multitest.map_result import MapResult
+from ..inference.clusters.result import ClusterTest
+from ..inference.discoveries.result import SHOWN_FDP, DiscoveryBounds
+from ..inference.map_result import MapResult
 from ..plots.discoveries import plot_discoveries
+from ..plots.layouts.base import LISTED, Forest, Layout
+from ..plots.layouts.choice import layout_of
 from ..plots.plot_data import PlotData
 from ..words import counted, percent, plural
 from .findings import Check, Findings, Picture
@@ -36,8 +37,9 @@ def cluster_findings(
         and bounds.alternative == found.alternative
     ):
         raise InputError("A report of clusters takes `discovery_bounds` with the same data, design, mask and null.")
-    layout = layout or found.info.space.layout(found.estimate)
-    size, count = int(found.rejected.sum()), found.n_significant
+    layout = layout or layout_of(found.info.space, found.estimate)
+    size = int(found.rejected.sum())
+    count = found.n_significant
     which = "no cluster is significant" if not count else f"{counted(count, 'cluster')} of {counted(size, layout.noun)}"
     if count:
         which += " is significant" if count == 1 else " in all are significant"
@@ -69,8 +71,10 @@ def cluster_findings(
 
 
 def discovery_findings(bounds: DiscoveryBounds, *, layout: Layout | None = None) -> Findings:
-    layout, plot_data = layout or bounds.info.space.layout(bounds.estimate), bounds.plot_data()
-    chosen, share = bounds.largest_set(), percent(SHOWN_FDP)
+    layout = layout or layout_of(bounds.info.space, bounds.estimate)
+    plot_data = bounds.plot_data()
+    chosen = bounds.largest_set()
+    share = percent(SHOWN_FDP)
     answer = (
         f"With {percent(bounds.confidence_level)} confidence, at least {bounds.n_real:,} of all "
         f"{counted(bounds.info.n_present, layout.noun)} have a real effect"
@@ -144,7 +148,8 @@ def _first_clusters(
     found: ClusterTest, bounds: DiscoveryBounds | None, layout: Layout
 ) -> tuple[tuple[pd.DataFrame, str], PlotData]:
     """As `top_table` gives them."""
-    count, plot_data = found.n_significant, found.plot_data()
+    count = found.n_significant
+    plot_data = found.plot_data()
     regions = found.all_regions.head(min(count, LISTED) or LISTED // 2)
     if not len(regions):
         return top_table(layout, plot_data, {found.statistic_name: found.statistic}, "in a significant cluster")

@@ -2,15 +2,17 @@
 
 import math
 
-from ..ball.result import MeanBall
-from ..data.layouts import Layout
+from ..inference.ball.result import MeanBall
+from ..plots.layouts.base import Layout
+from ..plots.layouts.choice import layout_of
 from ..words import counted, percent
 from .findings import Findings
 from .mean_parts import findings_of, pictures, top_table
 
 
 def mean_ball_findings(ball: MeanBall, *, layout: Layout | None = None) -> Findings:
-    layout, plot_data = layout or ball.info.space.layout(ball.center), ball.plot_data()
+    layout = layout or layout_of(ball.info.space, ball.center)
+    plot_data = ball.plot_data()
     found = (plot_data.low > 0) | (plot_data.high < 0)
     holds_zero = ball.contains(0.0)
     answer = (

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..results.info import ResultInfo
+from ..inference.result import ResultInfo
 from ..statistics.check import SKEW, Verdict
 from .findings import Check
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..regression.base import Interval, rounded_up
-from ..regression.inputs import comparable, x_text
-from ..regression.observations import Observations
+from ..signal.regression.base import Interval, rounded_up
+from ..signal.regression.inputs import comparable, x_text
+from ..signal.regression.observations import Observations
 from ..words import counted
 
 

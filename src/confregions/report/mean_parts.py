@@ -12,9 +12,9 @@ import pandas as pd
 
 from ..arrays import Array
 from ..citations import references
-from ..data.layouts import LISTED, Layout, View
+from ..inference.result import MeanResult
+from ..plots.layouts.base import LISTED, Layout, View
 from ..plots.plot_data import PlotData
-from ..results.info import MeanResult
 from ..statistics.check import Verdict
 from ..words import plural
 from .findings import Findings, Picture
@@ -33,7 +33,8 @@ def top_table(
     """
     found = layout.regions(plot_data)
     regions = layout.listed(plot_data, found)
-    rows, has_regions = regions.peaks, bool(layout.groups and len(found))
+    rows = regions.peaks
+    has_regions = bool(layout.groups and len(found))
     table: dict[str, Any] = {"peak" if has_regions else layout.noun: [layout.name(k) for k in rows]}
     if has_regions:
         table |= {plural(layout.noun): regions.sizes, **layout.spans(regions)}

@@ -3,15 +3,17 @@
 from typing import Any
 
 from ..arrays import Array
-from ..data.layouts import Layout
-from ..multitest.result import MultipleTests
+from ..inference.tests.result import MultipleTests
+from ..plots.layouts.base import Layout
+from ..plots.layouts.choice import layout_of
 from ..words import counted, percent
 from .findings import Findings
 from .mean_parts import findings_of, pictures, top_table
 
 
 def multiple_test_findings(tests: MultipleTests, *, layout: Layout | None = None) -> Findings:
-    layout, plot_data = layout or tests.info.space.layout(tests.estimate), tests.plot_data()
+    layout = layout or layout_of(tests.info.space, tests.estimate)
+    plot_data = tests.plot_data()
     n_rejected = int(tests.rejected.sum())
     columns = {"estimate": tests.estimate, **test_columns(tests)}
     table, plot_data = top_table(layout, plot_data, columns, "significant")

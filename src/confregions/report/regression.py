@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ..plots.fit import plot_fit, plot_residuals
-from ..regression.ball import RegressionBall
-from ..regression.base import Ball, ModelBall, rounded_up
-from ..regression.estimator import EstimatorBall
-from ..regression.selection_ball import SelectionBall
+from ..signal.regression.ball import RegressionBall
+from ..signal.regression.base import Ball, ModelBall, rounded_up
+from ..signal.regression.estimator import EstimatorBall
+from ..signal.regression.selection_ball import SelectionBall
 from ..words import percent
 from .findings import Check, Findings, Picture
 from .mean_over import mean_numbers, mean_text
@@ -60,9 +60,11 @@ def regression_findings(ball: RegressionBall, *, mean_over: Sequence[tuple[Any, 
 
 
 def selection_findings(ball: SelectionBall) -> Findings:
-    table, frame = ball.model_table(), ball.to_frame()
+    table = ball.model_table()
+    frame = ball.to_frame()
     # The smallest subsets, those around the selected one, and the last rows, which are there for comparison.
-    rows, chosen = np.arange(len(table)), ball.models.index(ball.model)
+    rows = np.arange(len(table))
+    chosen = ball.models.index(ball.model)
     table = table[(rows <= 10) | (abs(rows - chosen) <= 2) | (rows >= len(table) - 2)]
     table["variables"] = [text if len(text) <= 48 else f"{text[:45]}..." for text in table["variables"]]
     checks = [noise_level(ball), outliers(ball)]
@@ -78,7 +80,8 @@ def selection_findings(ball: SelectionBall) -> Findings:
         name = ball.data.observed.y_name
 
         def draw_fit(ax: Any) -> object:
-            fit, y = ball.center.ravel(), ball.data.observed.y.ravel()
+            fit = ball.center.ravel()
+            y = ball.data.observed.y.ravel()
             return plot_fit(fit, y, fit, names=(f"fitted {name}", name), note="the selected variables", ax=ax)
 
         pictures.append(Picture(draw_fit, f"The data against the fit. {_NO_BAND}"))
@@ -121,11 +124,9 @@ def estimator_findings(ball: EstimatorBall) -> Findings:
 
 
 def _fit_pictures(ball: Ball) -> list[Picture]:
-    pictures, observed, scaled = (
-        [Picture(ball.plot, f"The data and the fit. {_NO_BAND}")],
-        ball.data.observed,
-        residuals(ball),
-    )
+    pictures = [Picture(ball.plot, f"The data and the fit. {_NO_BAND}")]
+    observed = ball.data.observed
+    scaled = residuals(ball)
     if len(ball.data.signal.shape) == 1 and has_residuals(ball):
         x = observed.shown_x
         caption = "The residuals. They should scatter evenly, about 95% of them between the dashed lines."

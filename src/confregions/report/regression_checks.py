@@ -6,14 +6,15 @@ import numpy as np
 from scipy import special
 
 from ..arrays import Floats
-from ..regression.base import Ball, ModelBall
-from ..regression.chi2 import log_tails
+from ..signal.regression.base import Ball, ModelBall
+from ..signal.regression.chi2 import log_tails
 from ..words import counted
 from .findings import Check
 
 
 def noise_level(ball: Ball) -> Check:
-    noise, name = ball.data.noise, "Noise level"
+    noise = ball.data.noise
+    name = "Noise level"
     if noise.dof:
         return Check(name, "It is estimated, and its uncertainty is counted. It must be the same at every point.", None)
     caveat = (
@@ -35,7 +36,9 @@ def noise_level(ball: Ball) -> Check:
 
 
 def outliers(ball: Ball) -> Check:
-    name, sizes, noise = "Gaussian noise", np.abs(residuals(ball)), ball.data.noise
+    name = "Gaussian noise"
+    sizes = np.abs(residuals(ball))
+    noise = ball.data.noise
     if not has_residuals(ball):
         return Check(name, "The fit leaves too few residuals to look at.", None)
     limit = -special.ndtri(0.005 / sizes.size) * noise.high
@@ -53,14 +56,17 @@ def outliers(ball: Ball) -> Check:
 
 def neighbours(ball: Ball) -> Check:
     """The correlation of consecutive residuals: in the order of x, or along the rows of an image."""
-    name, left, position = "Independent noise", residuals(ball), ball.data.observed.position
+    name = "Independent noise"
+    left = residuals(ball)
+    position = ball.data.observed.position
     if not has_residuals(ball):
         return Check(name, "The fit leaves too few residuals to look at.", None)
     if ball.data.noise.dof:
         return Check(name, "Replicates must share no error, such as that of one preparation measured twice.", None)
     left = left if position is None else left[np.argsort(position, kind="stable")]
     correlation = float(left[1:] @ left[:-1] / (left @ left))
-    finding, chance = f"Neighbouring residuals have correlation {correlation:.2f}.", 3 / math.sqrt(left.size)
+    finding = f"Neighbouring residuals have correlation {correlation:.2f}."
+    chance = 3 / math.sqrt(left.size)
     # Fitting D smooth terms takes it down by up to D / (n − D).
     dimension = ball.model.dimension if isinstance(ball, ModelBall) else left.size / 2
     if correlation > chance:

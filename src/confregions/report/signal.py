@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..multiscale import wording
-from ..multiscale.result import SignalBand
-from ..regression.base import rounded_up
-from ..regression.inputs import x_text
+from ..signal.multiscale import wording
+from ..signal.multiscale.result import SignalBand
+from ..signal.regression.base import rounded_up
+from ..signal.regression.inputs import x_text
 from ..words import percent
 from .findings import Findings, Picture
 from .mean_over import bounds_text, mean_numbers, mean_text
@@ -34,7 +34,8 @@ def signal_findings(
     mean_over: Sequence[tuple[Any, Any]] = (),
 ) -> Findings:
     """`above` and `below` are values to compare the signal with; `mean_over` lists ranges of x to bound its mean on."""
-    changes, place = band.changes, _place_text(band)
+    changes = band.changes
+    place = _place_text(band)
     facts = {label: text for label, text in band.facts().items() if label != "Found"}
     numbers: dict[str, Any] = {
         "n": band.curve.y.size,
@@ -92,7 +93,8 @@ def _extremes(band: SignalBand, place: Callable[[Any], str]) -> pd.DataFrame:
     rows = []
     for kind, table in (("peak", band.peaks), ("trough", band.troughs)):
         for row in table.nlargest(_MOST_ROWS, "prominence").sort_index().to_dict("records"):
-            level, prominence = " to ".join(bounds_text(row["low"], row["high"])), -rounded_up(-row["prominence"], 3)
+            level = " to ".join(bounds_text(row["low"], row["high"]))
+            prominence = -rounded_up(-row["prominence"], 3)
             rows.append([kind, place(row["x_from"]), place(row["x_to"]), place(row["x"]), level, f"{prominence:g}"])
     return pd.DataFrame(rows, columns=["sure", "from", "to", "near", "level", "prominence"])
 
@@ -110,7 +112,8 @@ def _shortest_changes(changes: pd.DataFrame, place: Callable[[Any], str]) -> pd.
 
 def _place_text(band: SignalBand) -> Callable[[Any], str]:
     """Writes an x with enough digits to tell it from its neighbours."""
-    x, digits = band.curve.x[band.curve.edges[:-1]], 6
+    x = band.curve.x[band.curve.edges[:-1]]
+    digits = 6
     if x.size > 1:
         digits = max(digits, 2 + math.ceil(math.log10(np.abs(x).max() / np.median(np.diff(x)))))
     return lambda value: x_text(value.to_datetime64() if isinstance(value, pd.Timestamp) else value, min(digits, 17))

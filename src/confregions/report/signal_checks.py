@@ -6,12 +6,14 @@ import numpy as np
 from scipy import special
 
 from ..arrays import Floats
-from ..multiscale.correlation import LEAST_POINTS
-from ..multiscale.result import SignalBand
+from ..signal.multiscale.correlation import LEAST_POINTS
+from ..signal.multiscale.result import SignalBand
 from ..words import counted
 from .findings import Check
 
-_BLOCK, _TERMS, _MOST_BLOCKS = 8, 4, 20_000
+_BLOCK = 8
+_TERMS = 4
+_MOST_BLOCKS = 20_000
 _PARTS = 6  # of the signal, whose scatters are compared
 
 
@@ -22,8 +24,10 @@ def signal_checks(band: SignalBand) -> list[Check]:
 
 
 def _noise_level(band: SignalBand) -> Check:
-    name, blocks = "Noise level", band.curve.blocks(_BLOCK, _MOST_BLOCKS)
-    dof, used = blocks.size - _TERMS, float(np.min(band.sigma)) / band.curve.unit
+    name = "Noise level"
+    blocks = band.curve.blocks(_BLOCK, _MOST_BLOCKS)
+    dof = blocks.size - _TERMS
+    used = float(np.min(band.sigma)) / band.curve.unit
     if not used:
         return Check(name, "The data have no noise.", None)
     ratios = np.sqrt(blocks.residual_squares(_TERMS) / special.chdtri(dof, 0.5)) / used
@@ -52,8 +56,10 @@ def _exceeds(ratios: Floats, dof: int, limit: float) -> bool:
 
 
 def _outliers(band: SignalBand) -> Check:
-    name, curve = "Gaussian noise", band.curve
-    y, inner = curve.y, slice(1, -1)
+    name = "Gaussian noise"
+    curve = band.curve
+    y = curve.y
+    inner = slice(1, -1)
     # A point that stands out from both its neighbours, while they agree with each other.
     excess = np.minimum(np.abs(y[inner] - y[:-2]), np.abs(y[inner] - y[2:])) - np.abs(y[2:] - y[:-2])
     precision = np.minimum.reduce([curve.precision[:-2], curve.precision[inner], curve.precision[2:]])
@@ -75,7 +81,8 @@ def _outliers(band: SignalBand) -> Check:
 
 
 def _neighbours(band: SignalBand) -> Check:
-    name, slow = "Independent noise", "Slow noise, such as drift, can't be told from signal."
+    name = "Independent noise"
+    slow = "Slow noise, such as drift, can't be told from signal."
     if band.correlation:
         finding = f"The intervals are widened for a correlation of {band.correlation:g}, so the level is approximate."
         return Check(name, f"{finding} {slow}", False)

@@ -24,7 +24,7 @@ def printable(text: str) -> str:
 
 
 def summary_text(findings: Findings) -> str:
-    from ..results.base import aligned
+    from ..result import aligned
 
     checks = {check.name: f"{VERDICTS[check.passed].capitalize()}. {check.finding}" for check in findings.checks}
     sections = {

@@ -5,19 +5,20 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..ball.result import MeanBall
-from ..band.joint import JointBand
-from ..band.result import ConfidenceBand
-from ..clusters.result import ClusterTest
-from ..discoveries.result import DiscoveryBounds
 from ..errors import InputError
-from ..multiscale.result import SignalBand
-from ..multitest.result import MultipleTests
-from ..regression.ball import RegressionBall
-from ..regression.estimator import EstimatorBall
-from ..regression.selection_ball import SelectionBall
-from ..results.base import Result
-from ..results.info import MeanResult
+from ..inference.ball.result import MeanBall
+from ..inference.band.joint import JointBand
+from ..inference.band.result import ConfidenceBand
+from ..inference.clusters.result import ClusterTest
+from ..inference.discoveries.result import DiscoveryBounds
+from ..inference.result import MeanResult
+from ..inference.tests.result import MultipleTests
+from ..plots.layouts.choice import layout_of
+from ..result import Result
+from ..signal.multiscale.result import SignalBand
+from ..signal.regression.ball import RegressionBall
+from ..signal.regression.estimator import EstimatorBall
+from ..signal.regression.selection_ball import SelectionBall
 from .band import band_findings
 from .findings import Findings
 from .joint_band import joint_findings
@@ -75,7 +76,7 @@ def write_report(path: str | Path, result: Result, *others: Result, overwrite: b
         kinds = ", ".join(kind.__name__ for kind in _DESCRIBERS)
         raise InputError(f"Give a path and then a result ({kinds}), not a {type(result).__name__}.")
     if isinstance(result, MeanResult) and (background := options.pop("background", None)) is not None:
-        options["layout"] = result.info.space.with_background(background).layout(result.plot_data().estimate)
+        options["layout"] = layout_of(result.info.space.with_background(background), result.plot_data().estimate)
     path = Path(path)
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"Can't write the page to {path}. Give a file name in a folder that exists.")

@@ -21,8 +21,11 @@ class Constants:
 
 
 def constants_of(resamples: Resamples) -> Constants:
-    n, count = resamples.scheme.n, resamples.count
-    lengths, sizes, top = 0.0, np.zeros(n), 0.0
+    n = resamples.scheme.n
+    count = resamples.count
+    lengths = 0.0
+    sizes = np.zeros(n)
+    top = 0.0
     moments = np.zeros((n, n)) if n <= _MAX_EXACT else None
     step = min(2**14, max(1, 2**21 // n))
     for start in range(0, count, step):

@@ -22,7 +22,7 @@ _MOST_SEARCHED = 5000  # rearrangements, for those that tie with the identity
 
 
 @dataclass(frozen=True, eq=False)
-class Shuffles(MovedDirections):
+class FreedmanLanePermutations(MovedDirections):
     """The distinct ways to permute the columns of `directions` within blocks. The first `rank` of them are tested."""
 
     directions: Floats
@@ -99,7 +99,7 @@ def _choices(cells: list[Ints]) -> list[tuple[int, Ints]]:
 
 
 @dataclass(frozen=True, eq=False)
-class Flips(MovedDirections):
+class FreedmanLaneFlips(MovedDirections):
     """`directions`, with the signs of their columns changed."""
 
     directions: Floats

@@ -22,8 +22,11 @@ def in_layers(scheme: ResamplingScheme, layers: int) -> ResamplingScheme:
 
 class _Layers(MovedDirections):
     def __init__(self, scheme: ResamplingScheme, layers: int) -> None:
-        self.scheme, self.layers = scheme, layers
-        self.multiplicity, self.allows_skew, self.citations = scheme.multiplicity, scheme.allows_skew, scheme.citations
+        self.scheme = scheme
+        self.layers = layers
+        self.multiplicity = scheme.multiplicity
+        self.allows_skew = scheme.allows_skew
+        self.citations = scheme.citations
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -55,7 +55,8 @@ class Permutations(ResamplingScheme):
     def members(self, ranks: Ints) -> Array:
         chosen = np.empty((len(ranks), self.n), np.bool_)
         for rows in self.strata:
-            size, inside = len(rows), int(self.in_group[rows].sum())
+            size = len(rows)
+            inside = int(self.in_group[rows].sum())
             ranks, own = np.divmod(ranks, math.comb(size, inside))
             # Listing the smaller side keeps every binomial coefficient below the size.
             smaller = subsets(size, min(inside, size - inside), own)

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints
 from ..designs.model import Model, membership
-from ..engine.block_fit import BlockFit
+from ..engine.chunk_fit import ChunkFit
 from ..engine.statistic import Statistic
 from ..resampling.bootstrap import Bootstrap
 from ..sides import Side
@@ -25,7 +25,8 @@ _LEAST_VARIANCE = 1e-13  # of residuals of length one; less is rounding
 
 def bootstrap_of(model: Model) -> Bootstrap:
     """Whole subjects are drawn, within the design's cells if it has any. Many small blocks are drawn whole."""
-    n, basis = model.n_samples, model.basis
+    n = model.n_samples
+    basis = model.basis
     draws: Ints = np.arange(n)
     strata = model.subject_cells
     if len(model.blocks) ** 2 > n:
@@ -73,7 +74,7 @@ class BootstrapT(Statistic[Errors]):
     gains: tuple[float, ...] = (1.0, 1.0)  # of positive scores, and of negative ones
     per_column = ("added_spread", "is_tame")
 
-    def prepare(self, fit: BlockFit) -> Errors:
+    def prepare(self, fit: ChunkFit) -> Errors:
         basis = self.scheme.basis
         leverage = np.square(basis).sum(axis=0).clip(max=1 - 1e-10)
         # A missing cell counts as a residual of zero, and the others grow to keep the variance.

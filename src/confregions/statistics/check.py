@@ -13,9 +13,9 @@ import numpy as np
 from ..arguments import stream
 from ..arrays import Array, Floats
 from ..citations import GLEJSER, HOSKING, Citation
-from ..data.blocks.threads import serial_blas
+from ..data.chunks.threads import serial_blas
 from ..designs.model import Model
-from ..engine.block_fit import BlockFit
+from ..engine.chunk_fit import ChunkFit
 from ..engine.ols import OLSFit
 
 SKEW = "skew"
@@ -88,7 +88,7 @@ def l_skewness(rows: Array) -> Array:
     return np.asarray(skew / np.maximum(scale, 1e-6)).reshape(rows.shape[:-1])
 
 
-def _by_subject(sample: BlockFit) -> Floats:
+def _by_subject(sample: ChunkFit) -> Floats:
     """A row for each column and layer that varies, and a column for each subject. NaN where a cell is missing."""
     residuals = sample.residuals if sample.observed is None else np.where(sample.observed, sample.residuals, np.nan)
     rows = residuals.T.reshape(-1, sample.model.n_samples)

@@ -10,16 +10,18 @@ from .refit import Prepared, Refit
 
 
 @dataclass(frozen=True, eq=False)
-class GappyWelch(Refit):
+class WelchWithMissing(Refit):
     """The score is that of a least-squares t of the same value. It is 0 where a group has under two cells."""
 
     def values(self, state: Prepared, weights: Array) -> Floats:
-        columns, seen = state.columns, np.ones(state.columns.shape) if state.observed is None else state.observed * 1.0
+        columns = state.columns
+        seen = np.ones(state.columns.shape) if state.observed is None else state.observed * 1.0
         terms = np.array([seen, columns, columns**2])
         first = (weights > 0) * 1.0 @ terms
         rounding = (1 - terms[2].sum(axis=0)).clip(0) / np.maximum(state.df, 1)  # what moderation left of the length
         counts, totals, squares = np.stack([first, terms.sum(axis=1)[:, None] - first], axis=1)
-        usable, counts = counts.min(axis=0) > 1, np.maximum(counts, 2)
+        usable = counts.min(axis=0) > 1
+        counts = np.maximum(counts, 2)
         means = totals / counts
         variance = (((squares - totals * means).clip(0) / (counts - 1) + rounding) / counts).sum(axis=0)
         scores = self._scores((means[0] - means[1]) * usable, variance, state.df)

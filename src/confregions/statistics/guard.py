@@ -12,8 +12,8 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Bools, Floats
-from ..data.blocks.threads import serial_blas
-from ..engine.block_fit import BlockFit
+from ..data.chunks.threads import serial_blas
+from ..engine.chunk_fit import ChunkFit
 from ..engine.ols import OLSFit
 from ..engine.pooling import FEWEST_TO_POOL, far_beyond_the_rest, usual_spreads
 from ..engine.run import Job
@@ -113,7 +113,7 @@ class Guard:
         return np.asarray(np.where(spreads > 0, spreads, np.inf) * effects.contrast_length * self.fit.model.rank**0.5)
 
 
-def _spreads(statistic: BootstrapT, fit: BlockFit) -> Floats:
+def _spreads(statistic: BootstrapT, fit: ChunkFit) -> Floats:
     return statistic.prepare(fit).spreads
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Floats
-from ..engine.block_fit import BlockFit
+from ..engine.chunk_fit import ChunkFit
 from ..engine.ols import OLSFit
 from ..engine.statistic import LinearStatistic
 
@@ -18,7 +18,7 @@ class CentredMean(LinearStatistic):
     keep: Bools
     per_column = ("keep",)
 
-    def prepare(self, fit: BlockFit) -> Floats:
+    def prepare(self, fit: ChunkFit) -> Floats:
         return fit.residuals * self.side.oriented(fit.effects.residual_norm / self.scale * self.keep)
 
 
@@ -30,7 +30,7 @@ class RawMean(LinearStatistic):
     null: Floats
     per_column = ("null",)
 
-    def prepare(self, fit: BlockFit) -> Floats:
+    def prepare(self, fit: ChunkFit) -> Floats:
         effects = fit.effects
         return self.side.oriented(
             fit.combine(effects.residual_norm / self.scale, effects.along(self.null) / self.scale)

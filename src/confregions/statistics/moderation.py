@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..data.blocks.base import parts_of
-from ..data.blocks.threads import serial_blas
-from ..engine.block_fit import Effects
+from ..data.chunks.base import parts_of
+from ..data.chunks.threads import serial_blas
+from ..engine.chunk_fit import Effects
 from ..engine.ols import OLSFit
 from ..engine.pooling import usual_spreads
 from ..engine.statistic import Statistic
@@ -116,7 +116,7 @@ def _pilot_threshold(fit: OLSFit, centre: Floats, added: Floats, level: Fraction
     pilot = Resamples.of(model.scheme.for_side(side), count, resamples.guard_seed + 1)
     statistic: Statistic[Any] = least_squares(model, centre, side, added)
     state = statistic.prepare(sample)
-    batches = pilot.batches(fit.dataset.blocks.batch_size(pilot.count, pilot.scheme.row_bytes))
+    batches = pilot.batches(fit.dataset.chunks.batch_size(pilot.count, pilot.scheme.row_bytes))
     with serial_blas():
         maxima = np.concatenate([statistic.maxima(state, keep, Resamples.take(*batch), None) for batch in batches])
     return largest(maxima, int(level * pilot.count)) * (1.0 if model.refits_columns else model.scheme.scale)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Array, Bools, Floats, Ints
 from ..designs.model import Model
-from ..engine.block_fit import BlockFit
+from ..engine.chunk_fit import ChunkFit
 from ..engine.ols import OLSFit
 from ..engine.statistic import Statistic
 from ..kernels.columns import LEAST_RESIDUAL, REFIT, Columns, columns_of
@@ -48,7 +48,7 @@ class Refit(Statistic[Prepared]):
     matches_tails: bool = False  # of columns with gaps; otherwise their variances are matched
     per_column = ("null", "added")
 
-    def prepare(self, fit: BlockFit) -> Prepared:
+    def prepare(self, fit: ChunkFit) -> Prepared:
         # A column that is left out needs no solving.
         observed = None if fit.observed is None else fit.observed | np.isnan(fit.effects.estimate)
         columns = StudentT(self.side, self.null, self.added).prepare(fit)
@@ -70,7 +70,8 @@ class Refit(Statistic[Prepared]):
 
     def complete(self, columns: Floats, directions: Floats) -> Floats:
         """The signed scores of columns that have none."""
-        (n, k), rank = columns.shape, self.model.rank
+        n, k = columns.shape
+        rank = self.model.rank
         products = (directions.reshape(-1, n) @ columns).reshape(len(directions), -1, k)
         tested = products[:, 0] if rank == 1 else np.sqrt(_squares(products[:, :rank]))
         return tested if products.shape[1] == rank else over_the_rest(tested, _squares(products[:, rank:]))

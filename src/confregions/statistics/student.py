@@ -7,7 +7,7 @@ from scipy import special
 
 from ..arrays import Floats
 from ..designs.model import Model
-from ..engine.block_fit import BlockFit
+from ..engine.chunk_fit import ChunkFit
 from ..engine.ols import OLSFit
 from ..engine.statistic import LinearStatistic
 from ..kernels.t_values import from_sines
@@ -22,7 +22,7 @@ class StudentT(LinearStatistic):
     added: Floats = field(default_factory=lambda: np.asarray(0.0))
     per_column = ("null", "added")
 
-    def prepare(self, fit: BlockFit) -> Floats:
+    def prepare(self, fit: ChunkFit) -> Floats:
         sine, cosine, _ = fit.effects.angle(self.null)
         shrink = self.side.oriented(1 / np.sqrt(1 + self.added))
         return fit.combine(cosine * shrink, sine * shrink)

@@ -12,7 +12,8 @@ from ..engine.statistic import Statistic
 # A column with no spread has an infinite t. Rounding decides how large it comes out, so all beyond this are ties.
 LARGEST_T = 1e4
 TIED_WITH_ZERO = 1e-13  # a score; above rounding, and below the allowance for ties
-_BITS, _LARGEST_SCORE = 62, 2.0**200  # that many bits hold every float below 2
+_BITS = 62
+_LARGEST_SCORE = 2.0**200  # that many bits hold every float below 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,8 @@ class TScale:
         # Floats of one sign are ordered as their bits are. A few values are searched several bits at a time.
         targets = np.reshape(t, (-1, 1))
         width = max(1, 10 - len(targets).bit_length())
-        found, digits = np.zeros_like(targets, np.int64), np.arange(1, 2**width)
+        found = np.zeros_like(targets, np.int64)
+        digits = np.arange(1, 2**width)
         for shift in range((_BITS - 1) // width * width, -1, -width):
             trials = found + (digits[digits < 2 ** (_BITS - shift)] << shift)
             within = self.t(trials.view(np.float64) * _LARGEST_SCORE) <= targets

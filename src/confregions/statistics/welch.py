@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, Floats, Ints
 from ..designs.model import Model
-from ..engine.block_fit import BlockFit
+from ..engine.chunk_fit import ChunkFit
 from ..engine.ols import OLSFit
 from ..engine.statistic import Statistic
 from ..kernels.columns import RATIO, Columns, columns_of
@@ -26,9 +26,10 @@ class WelchT(Statistic[tuple[Floats, Floats]]):
     added: Floats = field(default_factory=lambda: np.asarray(0.0))
     per_column = ("null", "added")
 
-    def prepare(self, fit: BlockFit) -> tuple[Floats, Floats]:
+    def prepare(self, fit: ChunkFit) -> tuple[Floats, Floats]:
         first, second = _variance_weights(self.groups)
-        middle, units = (first + second) / 2, self.side.oriented(fit.unit_columns(self.null))
+        middle = (first + second) / 2
+        units = self.side.oriented(fit.unit_columns(self.null))
         units[middle == 0] = 0.0
         units /= np.sqrt(_positive(np.einsum("i,ik,ik->k", middle, units, units) + self.added * middle.mean()))
         return units, (first - second)[:, None] / 2
@@ -47,7 +48,8 @@ class WelchT(Statistic[tuple[Floats, Floats]]):
     def t_values(self, scores: Floats, model: Model) -> Floats:
         # Σ a u² is Welch's variance plus the effect's own part. A score is largest where that part is all there is.
         in_group, strata = self.groups
-        centred, own = in_group - _shares(self.groups), _own_weights(model)
+        centred = in_group - _shares(self.groups)
+        own = _own_weights(model)
         sums = [((centred[rows] ** 2).sum(), own[rows] @ centred[rows] ** 2) for rows in strata]
         largest_square = sum((2 * total) ** 2 / spread for total, spread in sums if spread)
         return from_sines(scores, 0.5 / np.sqrt(_unscaled_weights(self.groups).mean(axis=0).max()), 1 / largest_square)
@@ -55,7 +57,8 @@ class WelchT(Statistic[tuple[Floats, Floats]]):
     def observed(self, fit: OLSFit) -> Floats:
         score, allowance = observed_sines(fit, self.null, self.side)
         sine, cosine, _ = fit.effects.angle(self.null)
-        own, (squares, products) = _own_weights(fit.model), fit.measured(welch_sums)
+        own = _own_weights(fit.model)
+        squares, products = fit.measured(welch_sums)
         spread = cosine**2 * squares + 2 * sine * cosine * products + sine**2 * (own @ fit.model.basis[0] ** 2)
         spread = _positive(spread + self.added * _variance_weights(self.groups).mean())
         return np.asarray((score - 2 * allowance / np.minimum(spread, 1)) / np.sqrt(spread))
@@ -93,9 +96,10 @@ def _own_weights(model: Model) -> Floats:
     return np.asarray(np.where(groups.in_group, first, second))
 
 
-def welch_sums(fit: BlockFit) -> Floats:
+def welch_sums(fit: ChunkFit) -> Floats:
     """Σ a e² and Σ a g e, from which Σ a u² follows for any null value."""
-    own, e = _own_weights(fit.model), fit.residuals
+    own = _own_weights(fit.model)
+    e = fit.residuals
     return np.array([np.einsum("i,ik,ik->k", own, e, e), np.einsum("i,ik->k", own * fit.model.basis[0], e)])
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError, listed
-from ...paths import expand
+from ..paths import expand
 
 PROGRAM = "confregions"
 FORMAT_VERSION = 1
@@ -47,7 +47,8 @@ class OutputFolder:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(prefix=f".{PROGRAM}-", dir=self.path) as scratch:
-                new, old = Path(scratch), Path(scratch, "old")
+                new = Path(scratch)
+                old = Path(scratch, "old")
                 for name, writer in writers.items():
                     writer(new / name)
                 envelope = {"format_version": FORMAT_VERSION, "program": PROGRAM, **summary, "files": names}

@@ -81,7 +81,8 @@ def read_bulk(head: Table, source: Source, cell_by_cell: Callable[[], Table]) ->
     except ValueError:  # a cell that is no plain number, or a row that is too long
         return None
 
-    values, words = frame[floats].to_numpy(), frame[texts]
+    values = frame[floats].to_numpy()
+    words = frame[texts]
     unnamed = words[sorted(set(texts) - set(head.positions))]
     irregular = (
         len(frame) != body.count(b"\n") + 1  # blank lines, or line ends in cells

@@ -26,7 +26,9 @@ def build_table(
     cells, lines, lengths = _grid(body)
     rows = _data_rows(cells, lines, source, options, notes)
     if len(rows) < len(cells):
-        cells, lines, lengths = cells[rows], lines[rows], lengths[rows]
+        cells = cells[rows]
+        lines = lines[rows]
+        lengths = lengths[rows]
     used = (cells != "").any(axis=0)
     names = _column_names(header, cells, used, lines, lengths, source, options)
 

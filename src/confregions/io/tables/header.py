@@ -48,8 +48,11 @@ def _is_title(rows: list[Row]) -> bool:
     """Whether the first row lacks the shape of the table under it."""
     if len(rows) < 3:
         return False
-    row, following, body = rows[0], rows[1], rows[len(rows) // 2 :]
-    filled, width = _filled(row), median_high(map(_filled, body))
+    row = rows[0]
+    following = rows[1]
+    body = rows[len(rows) // 2 :]
+    filled = _filled(row)
+    width = median_high(map(_filled, body))
     if filled >= width and extent(row.cells) <= max(len(other.cells) for other in body):
         return False
     if filled == width - 1 and not row.cells[0]:
@@ -62,7 +65,8 @@ def _is_title(rows: list[Row]) -> bool:
 
 def is_data(rows: list[Row]) -> bool:
     """Whether the first row could be one more row of the data under it."""
-    first, below = rows[0].cells, [row.cells for row in rows[1:]]
+    first = rows[0].cells
+    below = [row.cells for row in rows[1:]]
     if not below or all(extent(cells) > len(first) for cells in below):
         return False
     width = min(len(first), _COLUMNS_SEEN)

@@ -56,10 +56,8 @@ def read_matrix(path: Path, samples_in: str | None, sheet: Table | None, source:
     rows = None if id_column is None else tuple(table.text(id_column))
     if rows and (counted := tallies(rows)):
         table = replace(table.noting(f"left out {listed(rows[i] for i in counted)}"), genes_in_rows=True)
-        values, rows = (
-            np.delete(values, counted, axis=0),
-            tuple(name for i, name in enumerate(rows) if i not in counted),
-        )
+        values = np.delete(values, counted, axis=0)
+        rows = tuple(name for i, name in enumerate(rows) if i not in counted)
     if samples_in is None and (used or table.genes_in_rows):
         samples_in = "rows" if used else "columns"
     corner = "" if id_column is None else table.columns[id_column]
@@ -68,12 +66,11 @@ def read_matrix(path: Path, samples_in: str | None, sheet: Table | None, source:
     if samples_in == "columns":
         table = table.noting(*_left_out(table, text))
         kept, notes = without_summary_columns(table, values.T, columns)
-        table, columns = table.noting(*notes), [columns[k] for k in kept]
-        samples, coordinates, values = (
-            _header(table, columns),
-            rows,
-            np.ascontiguousarray(values.T[kept] if notes else values.T),
-        )
+        table = table.noting(*notes)
+        columns = [columns[k] for k in kept]
+        samples = _header(table, columns)
+        coordinates = rows
+        values = np.ascontiguousarray(values.T[kept] if notes else values.T)
         design = table.of_samples(columns) if inline else None
     else:
         in_sheet = {j for j in (*text, *columns) if sheet is not None and table.columns[j] in sheet.columns}
@@ -82,8 +79,10 @@ def read_matrix(path: Path, samples_in: str | None, sheet: Table | None, source:
             table.matrix([j for j in text if j not in in_sheet], allow_missing=True, text_remedy=remedy)
         table = table.noting(*_left_out(table, sorted({*text, *in_sheet})))
         if in_sheet:
-            values, columns = values[:, [j not in in_sheet for j in columns]], [j for j in columns if j not in in_sheet]
-        samples, coordinates = rows, _header(table, columns)
+            values = values[:, [j not in in_sheet for j in columns]]
+            columns = [j for j in columns if j not in in_sheet]
+        samples = rows
+        coordinates = _header(table, columns)
         described = [table.columns[j] for j in (id_column, *text) if j is not None]
         design = whole.only([*used, *map(whole.columns.index, described)]) if used else None
     if coordinates and not source.no_id_column:

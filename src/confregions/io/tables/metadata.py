@@ -67,7 +67,8 @@ def _suspects(values: Floats, names: Sequence[str]) -> list[int]:
     if width < 3:
         return []
     top = values[:200]
-    low, high = np.fmin.reduce(top), np.fmax.reduce(top)
+    low = np.fmin.reduce(top)
+    high = np.fmax.reduce(top)
     whole = ((top % 1 == 0) | np.isnan(top)).all(axis=0) & (low < high)
     whole_is_rare = n >= 4 and whole.sum() <= _EDGE and 2 * whole.sum() < (low < high).sum()
     near = [k for k in range(width) if k < _EDGE or k >= width - _EDGE or width <= 200]
@@ -75,7 +76,8 @@ def _suspects(values: Floats, names: Sequence[str]) -> list[int]:
     family, members = Counter(patterns.values()).most_common(1)[0]
     has_family = "#" in family and members >= max(4, 0.7 * len(near))
     odd = [k for k in near if patterns[k] != family]
-    least, most = np.fmin.reduce(np.delete(low, odd)), np.fmax.reduce(np.delete(high, odd))
+    least = np.fmin.reduce(np.delete(low, odd))
+    most = np.fmax.reduce(np.delete(high, odd))
 
     def is_suspect(k: int) -> bool:
         if has_family and k not in odd:

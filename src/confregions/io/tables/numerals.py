@@ -92,7 +92,8 @@ def to_numbers(cells: Array, mark: str | None, *, stated: bool) -> tuple[Floats,
         return careful(cell)
 
     other = "," if mark == "." else "."
-    values, bad = np.empty(cells.shape), np.zeros(cells.shape, dtype=bool)
+    values = np.empty(cells.shape)
+    bad = np.zeros(cells.shape, dtype=bool)
     step = max(1, _BLOCK // max(1, cells[:1].size))
     for start in range(0, len(cells), step):
         block = cells[start : start + step]

@@ -10,7 +10,10 @@ from .matrix import Matrix
 
 
 def pair_samples(first: Matrix, second: Matrix, source: SampleFiles) -> tuple[list[int], str]:
-    ours, theirs, here, there = first.samples, second.samples, first.table.name, second.table.name
+    ours = first.samples
+    theirs = second.samples
+    here = first.table.name
+    there = second.table.name
     if ours and theirs and (pairing := one_to_one(ours, theirs)):
         return pairing.order, f"sample name ({pairing.example})"
     overlap = share_found(ours or (), [IdColumn("name", theirs or (), names_rows=True)])

@@ -25,7 +25,8 @@ _BULK_ROWS = 150
 
 def read_table(path: str | Path, options: TableOptions | None = None) -> Table:
     """Read CSV, TSV or other delimited text (gzipped too), or a spreadsheet."""
-    path, options = Path(path), options or TableOptions()
+    path = Path(path)
+    options = options or TableOptions()
     try:
         table = _read(path, options)
     except MemoryError:
@@ -51,7 +52,8 @@ def _read(path: Path, options: TableOptions) -> Table:
             titles = listed((" ".join(filter(None, row.cells)) for row in top[:first]), 2)
             note = f"header on {source.unit} {top[first].line}, below {titles}"
             source = replace(source, notes=(*source.notes, note))
-        header, top = top[first], top[first + 1 :]
+        header = top[first]
+        top = top[first + 1 :]
 
     @cache
     def cell_by_cell() -> Table:

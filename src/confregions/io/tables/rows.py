@@ -17,8 +17,8 @@ import charset_normalizer
 
 from ...errors import InputError
 from ...limits import require_memory
-from ...paths import reading_as
 from ..options import TableOptions
+from ..paths import reading_as
 from . import spreadsheets
 from .formats import split_series_matrix
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError
-from ...paths import names_of
 from ..options import SampleFiles
+from ..paths import names_of
 from ..samples import Samples, numbered
 from .matrix import Matrix, read_matrix
 from .pairs import pair_coordinates, pair_samples
@@ -20,7 +20,8 @@ def table_samples(
 ) -> tuple[Samples, bool]:
     """The samples, and whether the table names them."""
     matrix = _read(paths, source.samples_in, sheet, source)
-    values, reading = matrix.values, {"Data": matrix.table.reading}
+    values = matrix.values
+    reading = {"Data": matrix.table.reading}
     if minus:
         other = _read(minus, matrix.samples_in, sheet, source)
         rows, how = pair_samples(matrix, other, source)
@@ -54,7 +55,8 @@ def _read(paths: Sequence[Path], samples_in: str | None, sheet: Table | None, so
                 f"featureCounts wrote a file for each, which {path} is not. "
                 "For paired tables write FIRST --minus SECOND."
             )
-    first, names = parts[0], names_of(paths, r"(\.(counts?|txt|tsv|csv|tab|gz))+$")
+    first = parts[0]
+    names = names_of(paths, r"(\.(counts?|txt|tsv|csv|tab|gz))+$")
     values = np.vstack([part.values[:, pair_coordinates(first, part)] for part in parts])
     table = replace(first.table, name=f"{len(paths):,} files ({paths[0]} to {paths[-1]})")
     return replace(first, table=table, values=values, samples=names)

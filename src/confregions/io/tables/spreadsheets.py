@@ -14,9 +14,9 @@ from xml.etree import ElementTree
 from python_calamine import CalamineWorkbook, CellError
 
 from ...errors import InputError, listed
-from ...paths import reading_as
 from ..names import find_name
 from ..options import TableOptions
+from ..paths import reading_as
 from .numerals import UNCALCULATED
 
 SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -38,7 +38,8 @@ def letters(column: int) -> str:
 def read_sheet(path: Path, options: TableOptions) -> tuple[str, list[list[str]], list[str]]:
     """The sheet's name for messages, its cells, and notes on how it was read."""
     with reading_as(path, "a spreadsheet"), CalamineWorkbook.from_path(path) as book:
-        names, sheet = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=False)
+        names = book.sheet_names
+        sheet = partial(book.get_sheet_by_name, load_merged_cells=False)
         if options.sheet is not None:
             name = names[find_name(options.sheet, names, "sheet", str(path))]
         else:
@@ -116,12 +117,14 @@ def _marks(path: Path, sheet: str) -> _Marks:
         key = next(value for name, value in entry.attrib.items() if name.endswith("}id"))
         target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
         xml = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
-    marks, stored = _Marks(), {}
+    marks = _Marks()
+    stored = {}
     if not re.search(rb'hidden="[1t]|[<:]f[ >]', xml):
         return marks
     row = -1
     for _, element in ElementTree.iterparse(io.BytesIO(xml)):
-        tag, hidden = element.tag.rpartition("}")[2], element.get("hidden") in ("1", "true")
+        tag = element.tag.rpartition("}")[2]
+        hidden = element.get("hidden") in ("1", "true")
         if tag == "col" and hidden:
             marks.hidden_columns += range(int(element.attrib["min"]) - 1, int(element.attrib["max"]))
         elif tag == "row":

@@ -54,7 +54,8 @@ def without_summary_rows(table: Table) -> Table:
     rows, statistics = _summaries(table.some_numbers(), labels)
     if not rows:
         return table
-    place, names = f"{table.unit} {table.lines[rows[0]]}", listed(labels[i] for i in rows)
+    place = f"{table.unit} {table.lines[rows[0]]}"
+    names = listed(labels[i] for i in rows)
     if statistics is None:
         flag = f"{table.options.prefix}footer-rows"
         remedy = f"Leave it out with {flag} {len(rows)}" if rows[0] + len(rows) == len(table) else "Delete it"

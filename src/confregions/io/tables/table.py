@@ -70,7 +70,8 @@ class Table:
         """A table with a row for each sample, from what this one says about these columns."""
         about = self.about_samples
         cells = np.array([[own.get(self.positions[j], "") for own in about.values()] for j in columns], dtype="T")
-        lines, positions = np.arange(1, len(cells) + 1), tuple(range(len(about)))
+        lines = np.arange(1, len(cells) + 1)
+        positions = tuple(range(len(about)))
         return replace(self._of([0], cells), columns=tuple(about), lines=lines, positions=positions, unit="sample")
 
     def _of(self, columns: Sequence[int], cells: Array) -> Table:
@@ -185,7 +186,9 @@ class Table:
         return to_numbers(cells, self.decimal, stated=self.options.decimal is not None)
 
     def _complaint(self, row: int, j: int, text_remedy: str) -> str:
-        cell, place, flag = self.cells[row, j], self.place(row, j), self.options.prefix
+        cell = self.cells[row, j]
+        place = self.place(row, j)
+        flag = self.options.prefix
         value = to_number(cell)
         if cell == UNCALCULATED:
             return f"{place}: the formula has no stored value. Open the file in a spreadsheet program and save it."

@@ -1,1 +1,0 @@
-"""Running a kernel over blocks of coordinates: in memory, from disk, or on Dask workers. Knows no statistics."""

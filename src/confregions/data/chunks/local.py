@@ -1,0 +1,100 @@
+"""Chunks of an array in memory or on disk, worked on by this machine's threads."""
+
+import copy
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from typing import Any
+
+from ...arrays import Array
+from ...kernels.lanes import BUNDLE, TILE
+from .base import Chunks, S, W, parts_of
+from .progress import Progress
+from .slabs import is_in_memory, slabs
+from .threads import Threads
+
+_PIECES = 16  # tasks that a large job has at least, to keep the cores busy
+
+
+class LocalChunks(Chunks):
+    def __init__(self, array: Any, workers: int, *, show_progress: bool = True) -> None:
+        self.array = array
+        self.workers = workers
+        self.show_progress = show_progress
+        self.n_rows = array.shape[0]
+        self.n_columns = math.prod(array.shape[1:])
+        self.in_memory = is_in_memory(array)
+        self.pieces = _PIECES
+        # About 4 MB as float64, or else wide enough to be worth a task, but never above 32 MB if a bundle fits.
+        pieces = _PIECES if self.n_rows * self.n_columns > 2**21 else _PIECES // 2
+        width = max(8 * TILE, min(2**19 // self.n_rows, -(-self.n_columns // pieces) + TILE - 1) // TILE * TILE)
+        self.width = min(width, max(1, 2**22 // self.n_rows // BUNDLE) * BUNDLE)
+
+    def widened(self) -> "LocalChunks":
+        wide = copy.copy(self)
+        wide.width = max(self.width, 2**21 // self.n_rows // TILE * TILE)
+        wide.pieces = _PIECES // 4
+        return wide
+
+    @property
+    def is_single(self) -> bool:
+        return self.in_memory and self.n_columns <= self.width
+
+    def batch_size(self, n_resamples: int, row_bytes: int) -> int:
+        pieces = min(self.pieces, self.n_rows * self.n_columns * n_resamples // 10**8 + 1)
+        batches = -(-pieces * self.width // self.n_columns) if self.n_columns <= self.width else 1
+        return min(super().batch_size(n_resamples, row_bytes), max(1024, -(-n_resamples // min(batches, pieces))))
+
+    def map(self, work: Callable[..., S], *per_column: Any) -> Iterator[S]:
+        with self._threads(1) as threads, Progress("reading", self.n_columns, self.show_progress) as progress:
+            tasks = ((chunk.shape[1], threads.submit(work, chunk, *parts)) for chunk, parts in self._chunks(per_column))
+            for width, summary in threads.in_order(tasks):
+                progress.advance(width)
+                yield summary
+
+    def fold(
+        self, work: Callable[..., S], merge: Callable[[S, S], S], draws: Sequence[Callable[[], W]], *per_column: Any
+    ) -> Iterator[tuple[W, S]]:
+        merged: dict[int, S] = {}
+        early: dict[int, S] = {}  # a chunk's summary, for those that start before it is merged
+
+        def run(batch: int, draw: Callable[[], W], chunk: Array, parts: list[Any]) -> tuple[W, S]:
+            weights = draw()
+            summary = work(chunk, weights, merged.get(batch, early.get(batch)), *parts)
+            early.setdefault(batch, summary)
+            return weights, summary
+
+        def tasks() -> Iterator[tuple[tuple[int, int], Future[tuple[W, S]]]]:
+            for batch, draw in enumerate(draws):
+                # A shared draw is first in the queue, so those who wait for it can't block it.
+                shared = draw if self.is_single else threads.submit(draw).result
+                for chunk, parts in self._chunks(per_column):
+                    yield (batch, chunk.shape[1]), threads.submit(run, batch, shared, chunk, parts)
+
+        total = self.n_columns * len(draws)
+        done = 0
+        with self._threads(len(draws)) as threads, Progress("resampling", total, self.show_progress) as progress:
+            # Batches may differ in length, as only the first have a guard's draws.
+            for (batch, width), (weights, summary) in threads.in_order(tasks(), 3 if self.is_single else 1):
+                merged[batch] = merge(merged[batch], summary) if batch in merged else summary
+                progress.advance(width)
+                done += width
+                if done % self.n_columns == 0:
+                    del early[batch]
+                    yield weights, merged.pop(batch)
+
+    def _threads(self, n_batches: int) -> Threads:
+        return Threads(min(self.workers, n_batches * -(-self.n_columns // self.width)))
+
+    def _chunks(self, per_column: Sequence[Any]) -> Iterator[tuple[Array, list[Any]]]:
+        start = 0
+        for chunk in itertools.chain.from_iterable(map(self._split, slabs(self.array))):
+            yield chunk, parts_of(per_column, slice(start, start + chunk.shape[1]))
+            start += chunk.shape[1]
+
+    def _split(self, slab: Array) -> Iterator[Array]:
+        for start in range(0, slab.shape[1], self.width):
+            chunk = slab[:, start : start + self.width]
+            # A view would keep one slab alive while the next is read.
+            yield chunk if slab.shape[1] == self.n_columns else chunk.copy()

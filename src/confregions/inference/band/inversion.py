@@ -1,0 +1,129 @@
+"""The critical value of a band, by inverting the max-t test. docs/guarantees.md has the proof."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Bools, Floats, Ints
+from ...designs.model import Model
+from ...engine.ols import OLSFit
+from ...engine.reducers import Maximum, Reducer
+from ...engine.run import Job
+from ...engine.statistic import Statistic
+from ...errors import InputError
+from ...kernels.columns import NEARLY_ONE, tangents
+from ...kernels.exact import products
+from ...kernels.weights import Weights
+from ...resampling.resamples import ROUNDING_ALLOWANCE, Resamples
+from ...sides import Side
+from ...statistics.residuals import Residuals, ResidualsWithMissing
+from ...words import at_most, percent
+from .few_coordinates import MAX_COLUMNS, Arcs
+from .gaussian_cap import bonferroni_t, shared_alpha
+
+
+@dataclass(frozen=True, eq=False)
+class InvertedTest:
+    """What the resamples gave: enough for the critical value at any level."""
+
+    null_distribution: Floats  # τ_b; with missing cells, max_k √n_k · sin(arctan τ_bk)
+    arcs: Arcs | None
+    resamples: Resamples
+    df: Ints  # one number, unless cells are missing
+    n_varying: int
+    side: Side
+    method = "invert the max-t test (Westfall and Young, 1993)"
+
+    def reaches(self, alpha: Fraction) -> bool:
+        """Whether there are enough resamples for this level."""
+        return self.resamples.scheme.least_alpha <= alpha and self.resamples.allowed(alpha) >= 0
+
+    def critical_value(self, alpha: Fraction) -> Floats:
+        if self.df.ndim:
+            top = self.resamples.threshold(self.null_distribution, alpha) * ROUNDING_ALLOWANCE
+            counts = self.df + 1
+            finite = (top * top < counts * NEARLY_ONE) & (self.df > 0)
+            critical = np.full(len(counts), np.inf)
+            critical[finite] = top * np.sqrt(self.df[finite] / (counts[finite] - top * top))
+            return critical
+        cap = np.inf
+        if self.resamples.scheme.is_spherical and (shared := shared_alpha(alpha, self.resamples.count)):
+            alpha = shared
+            cap = max(0.0, bonferroni_t(float(shared), int(self.df), self.n_varying, self.side.is_two))
+        slope = self.resamples.threshold(self.null_distribution, alpha)
+        if self.arcs is not None:
+            slope = self.arcs.threshold(self.resamples.allowed(alpha), slope)
+        return np.asarray(min(cap, np.sqrt(self.df) * slope * ROUNDING_ALLOWANCE))
+
+
+def inversion_job(fit: OLSFit, resamples: Resamples, side: Side, added: Floats) -> Job:
+    """Its result is the `null_distribution` and `arcs` of an `InvertedTest`."""
+    if fit.model.skips_cells and not fit.model.refits_columns:
+        # A constant column has no residual, but with gaps it has its own g.
+        return Job(ResidualsWithMissing(side, added), resamples, _Maxima(fit.present))
+    statistic = Residuals(side, added)
+    effect = fit.model.basis[0]
+    scale = resamples.scheme.scale
+    if side.is_two and 0 < (count := int(fit.varies.sum())) <= MAX_COLUMNS:
+        reducer = _TangentsAndArcs(fit.varies, effect, scale, min(2 * resamples.count, 2**20))
+        return Job(statistic, resamples, reducer, batch_limit=2**18 // count)
+    return Job(statistic, resamples, _Tangents(fit.varies, effect, scale, side))
+
+
+class _Maxima(Maximum):
+    def result(self, collected: list[Floats], resamples: Resamples) -> tuple[Floats, None]:
+        return np.concatenate(collected), None
+
+
+@dataclass(frozen=True, eq=False)
+class _Tangents(_Maxima):
+    effect: Floats  # g
+    scale: float
+    side: Side
+
+    def collect(self, collected: list[Floats], weights: Weights, summary: Floats) -> None:
+        a = np.maximum(summary, 0.0) * self.scale
+        w = weights.dot(self.effect) * self.scale
+        collected.append(tangents(a[:, None], np.abs(w) if self.side.is_two else w)[:, 0])
+
+
+@dataclass(frozen=True, eq=False)
+class _TangentsAndArcs(Reducer[Floats]):
+    keep: Bools
+    effect: Floats
+    scale: float
+    most: int
+    per_column = ("keep",)
+
+    def reduce(self, statistic: Statistic[Any], state: Floats, weights: Weights, known: Floats | None) -> Floats:
+        return products(weights, state, np.flatnonzero(self.keep))
+
+    def merge(self, left: Floats, right: Floats) -> Floats:
+        return np.hstack([left, right])
+
+    def collect(self, collected: list[Any], weights: Weights, summary: Floats) -> None:
+        a = summary * self.scale
+        w = weights.dot(self.effect) * self.scale
+        slopes = tangents(np.abs(a), np.abs(w))
+        arcs = Arcs.of(a, w, slopes, self.most)
+        collected += [slopes.max(axis=1), collected.pop().joined(arcs, self.most) if collected else arcs]
+
+    def result(self, collected: list[Any], resamples: Resamples) -> tuple[Floats, Arcs]:
+        return np.concatenate(collected[:-1]), collected[-1]
+
+
+def require_reachable(model: Model, resamples: Resamples | None, alpha: Fraction, n_contrasts: int = 1) -> None:
+    """Refuse a level that the number of samples or resamples can't give, before any computing."""
+    if resamples is None:
+        return
+    if model.scheme.least_alpha * n_contrasts > alpha:
+        shared = f" for {n_contrasts} contrasts at once" if n_contrasts > 1 else ""
+        raise InputError(
+            f"With {model.description}, the highest level that can be guaranteed{shared} is "
+            f"{at_most(max(Fraction(0), 1 - model.scheme.least_alpha * n_contrasts))}; {percent(float(1 - alpha))} "
+            f"needs {model.scheme.samples_needed(alpha / n_contrasts)}. Lower `confidence_level`, or, if the errors "
+            "are Gaussian, say so with `gaussian=True` in the design."
+        )
+    resamples.require_enough(alpha / n_contrasts)

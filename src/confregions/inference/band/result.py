@@ -1,0 +1,181 @@
+"""The result of `confidence_band`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...arguments import probability
+from ...arrays import Bools, Floats
+from ...citations import ARLOT, WESTFALL, Citation
+from ...errors import InputError
+from ...plots.plot_data import ABOVE, BELOW, PlotData
+from ...wording.safeguards import Safeguards
+from ..result import MeanResult, ResultInfo
+from . import wording
+from .envelope import Envelope, median_ratio
+from .gaussian_cap import bonferroni_t
+from .inversion import require_reachable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ConfidenceBand(MeanResult):
+    """The result of `confidence_band`.
+
+    Attributes
+    ----------
+    estimate, low, high : ndarray
+        In the shape of one sample. Unless the guard acts, `low` and `high` are
+        `estimate ∓ critical_value · standard_error`. The guard may widen one side more than the other.
+    standard_error : ndarray
+        Moderated and guarded: half an interval's width, over `critical_value`.
+    critical_value : float or ndarray
+        In textbook standard errors, for the median coordinate and before the guard. An array with
+        `nan_policy="omit"` and missing cells.
+    confidence_level : float
+    widening : float
+        The median factor by which the guard widens the intervals; 1 if it wasn't needed.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import confregions as cr
+    >>> y = np.random.default_rng(0).normal([0, 0, 3], size=(20, 3))
+    >>> cr.confidence_band(y, rng=0).at_level(0.99).contains([0, 0, 3])
+    True
+    """
+
+    estimate: Floats
+    low: Floats
+    high: Floats
+    standard_error: Floats
+    critical_value: float | Floats
+    confidence_level: float
+    widening: float
+    envelope: Envelope
+
+    @classmethod
+    def of(cls, info: ResultInfo, envelope: Envelope, alpha: Fraction) -> ConfidenceBand:
+        estimate = envelope.effects.estimate.copy()
+        unguarded, critical = envelope.unguarded(alpha)
+        below, above = envelope.guarded(unguarded, alpha)
+        if info.side.name == "greater":
+            half_width = below
+            above = np.asarray(np.inf)
+        elif info.side.name == "less":
+            half_width = above
+            below = np.asarray(np.inf)
+        else:
+            half_width = below / 2 + above / 2
+        error = envelope.standard_error.copy()
+        if envelope.moderation or envelope.of_test or envelope.margins or envelope.rounding.any():
+            np.divide(half_width, critical, out=error, where=(critical > 0) & (critical < np.inf) & ~np.isnan(error))
+        shaped = info.shaped
+        return cls(
+            info,
+            shaped(estimate),
+            shaped(estimate - below),
+            shaped(estimate + above),
+            shaped(error),
+            shaped(critical) if critical.ndim else float(critical),
+            float(1 - alpha),
+            median_ratio(half_width, unguarded),
+            envelope,
+        )
+
+    def at_level(self, confidence_level: float) -> ConfidenceBand:
+        """The band at another level, from the same resamples."""
+        alpha = 1 - probability(confidence_level, "confidence_level")
+        require_reachable(self.info.model, self.envelope.exact.resamples, alpha)
+        return self.at_alpha(alpha)
+
+    def at_alpha(self, alpha: Fraction) -> ConfidenceBand:
+        return self.of(self.info, self.envelope, alpha)
+
+    def contains(self, mu: ArrayLike) -> bool:
+        """Whether `mu` is inside at every coordinate that has an interval."""
+        mu = self.info.space.spread(mu, "mu")
+        return bool((((self.low <= mu) & (mu <= self.high)) | np.isnan(self.estimate)).all())
+
+    def above(self, c: ArrayLike) -> Bools:
+        """Where the effect is surely above `c`, which may be chosen after looking."""
+        return self.low > self.info.space.spread(c, "c")
+
+    def below(self, c: ArrayLike) -> Bools:
+        """Where the effect is surely below `c`."""
+        return self.high < self.info.space.spread(c, "c")
+
+    def within(self, lo: ArrayLike, hi: ArrayLike) -> Bools:
+        """Where the effect is surely between `lo` and `hi`, ends included."""
+        lo = self.info.space.spread(lo, "lo")
+        hi = self.info.space.spread(hi, "hi")
+        if (lo > hi).any():
+            raise InputError("The lower end of the range is above the upper end. Give the lower one first.")
+        return (lo <= self.low) & (self.high <= hi)
+
+    @property
+    def plain_standard_error(self) -> Floats:
+        """The textbook standard error, before moderation and the guard."""
+        return self.info.shaped(self.envelope.standard_error.copy())  # type: ignore[no-any-return]
+
+    @property
+    def bonferroni_value(self) -> float:
+        """What Bonferroni's t intervals, which assume Gaussian data, would use in place of `critical_value`."""
+        alpha = 1 - self.confidence_level
+        info = self.info
+        return bonferroni_t(alpha, info.model.df, self.envelope.exact.n_varying, info.side.is_two)
+
+    @property
+    def safeguards(self) -> Safeguards:
+        return self.envelope.safeguards
+
+    @property
+    def subject(self) -> str:
+        """What the intervals are for."""
+        return self.info.model.effect
+
+    @property
+    def guarantee(self) -> str:
+        return wording.guarantee(self)
+
+    @property
+    def methods(self) -> str:
+        return wording.methods(self)
+
+    @property
+    def citations(self) -> set[Citation]:
+        if self.info.resamples is None:
+            return self.safeguards.citations
+        return {ARLOT, WESTFALL, *self.info.model.scheme.citations, *self.safeguards.citations}
+
+    @property
+    def unbounded(self) -> str:
+        return wording.unbounded(self)
+
+    def facts(self) -> dict[str, str]:
+        return wording.facts(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        return self._frame(estimate=self.estimate, low=self.low, high=self.high, standard_error=self.standard_error)
+
+    def plot_data(self, reference: float = 0.0) -> PlotData:
+        """The band against a reference value, ready for a layout to draw."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            # In reaches of the band toward the reference, so that what it excludes comes first.
+            reach = np.where(self.estimate > reference, self.estimate - self.low, self.high - self.estimate)
+            error = np.where((reach > 0) & (reach < np.inf), reach / self.critical_value, self.standard_error)
+            strength = self.info.side.extremeness((self.estimate - reference) / error)
+        verdicts = {
+            ABOVE: (f"surely above {reference:g}", np.ravel(self.above(reference))),
+            BELOW: (f"surely below {reference:g}", np.ravel(self.below(reference))),
+        }
+        verdicts.pop({"greater": BELOW, "less": ABOVE}.get(self.alternative, 0), None)
+        values = self.estimate.ravel(), self.low.ravel(), self.high.ravel()
+        return PlotData(*values, np.ravel(strength), verdicts, reference=reference)

@@ -1,0 +1,196 @@
+"""The result of `cluster_test`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ...arrays import Bools, Floats, Ints
+from ...citations import Citation
+from ...plots.layouts.base import Layout
+from ...plots.layouts.choice import layout_of
+from ...plots.layouts.regions import Regions
+from ...plots.plot_data import PlotData
+from ...words import counted, percent
+from ..map_result import MapResult
+from ..maps import Maps
+from .scoring import Scoring
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Scored(NamedTuple):
+    """One entry for each tested coordinate."""
+
+    scores: Floats
+    pvalues: Floats
+    classical: Floats
+    clusters: Ints  # any number for each; -1 outside them
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClusterTest(MapResult):
+    """The result of `cluster_test`. Its arrays have the shape of one sample; floats are NaN where data were left out.
+
+    Attributes
+    ----------
+    estimate, statistic, statistic_guarded : ndarray
+        The effect, its t, and the t that the guard tested.
+    score : ndarray
+        TFCE, or the mass or extent of the coordinate's cluster. It has no sign, and comes from the unguarded t.
+    pvalue, pvalue_classical : ndarray
+        Adjusted for the whole map, with and without the guard. By mass or extent a coordinate has its cluster's, or 1.
+    rejected : ndarray of bool
+        Where `pvalue` is at most `alpha`.
+    labels : ndarray of int
+        Each coordinate's row in `clusters`, from 1; 0 outside them.
+    clusters : pandas.DataFrame
+    threshold : float or None
+        The t beyond which clusters formed.
+    alpha : float
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import confregions as cr
+    >>> y = np.random.default_rng(0).normal(size=(20, 100))
+    >>> y[:, 40:50] += 2
+    >>> found = cr.cluster_test(y, method="mass", rng=0)
+    >>> np.flatnonzero(found.labels == 1)
+    array([40, 41, 42, 43, 44, 45, 46, 47, 48, 49])
+    """
+
+    score: Floats
+    pvalue: Floats
+    pvalue_classical: Floats
+    rejected: Bools
+    labels: Ints
+    alpha: float
+    scoring: Scoring
+    neighbours: str
+    is_chain: bool  # a cluster is a run of coordinates
+
+    @classmethod
+    def of(cls, maps: Maps, scoring: Scoring, neighbours: str, is_chain: bool, scored: Scored) -> ClusterTest:
+        alpha = float(maps.options.alpha)
+        pvalue = maps.spread(scored.pvalues, 1.0)
+        classical = maps.spread(scored.classical, 1.0)
+        arrays = maps.spread(scored.scores, 0.0), pvalue, classical, pvalue <= alpha, maps.spread(_numbered(scored), 0)
+        return cls(*cls.shared(maps), *arrays, alpha, scoring, neighbours, is_chain)
+
+    @property
+    def threshold(self) -> float | None:
+        return self.scoring.threshold
+
+    @property
+    def n_significant(self) -> int:
+        """The number of significant clusters. They come first in `clusters`."""
+        return int(self.labels[self.rejected].max(initial=0))
+
+    @property
+    def n_rejected_classical(self) -> int:
+        return int((self.pvalue_classical <= self.alpha).sum())
+
+    @property
+    def clusters(self) -> pd.DataFrame:
+        """A row for each cluster, most significant first.
+
+        By mass or extent these are all the clusters beyond the threshold. By TFCE they are the connected parts of
+        `rejected`, each of one sign, with the best score and p-values of their coordinates.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `size`; `peak`, the most extreme t, and its `place`; on a curve `first` and `last`, and elsewhere the place
+            and the extent as in `peaks`; then `score`, `pvalue`, `pvalue_classical` and `rejected`. The index is the
+            number in `labels`.
+        """
+        import pandas as pd
+
+        regions = self.all_regions
+        layout = layout_of(self.info.space, self.estimate)
+
+        def best(pick: np.ufunc, values: Any) -> Any:
+            return pick.reduceat(values.ravel()[regions.members], regions.starts)
+
+        table: dict[str, Any] = {"size": regions.sizes, "peak": self.statistic.ravel()[regions.peaks]}
+        named = {"place": regions.peaks}
+        if self.is_chain:
+            named |= zip(("first", "last"), regions.ends(regions.members), strict=True)
+        table |= {column: np.array([layout.name(int(k)) for k in own], str) for column, own in named.items()}
+        if len(places := self.info.space.places(regions.peaks)) > 1:
+            table |= {name: own for name, own in (places | layout.extents(regions)).items() if name not in table}
+        table |= {
+            "score": best(np.maximum, self.score),
+            "pvalue": best(np.minimum, self.pvalue),
+            "pvalue_classical": best(np.minimum, self.pvalue_classical),
+            "rejected": best(np.logical_or, self.rejected),
+        }
+        return pd.DataFrame(table, pd.RangeIndex(1, len(regions) + 1, name="cluster"))
+
+    @property
+    def all_regions(self) -> Regions:
+        members = np.flatnonzero(self.labels)
+        return Regions.numbered(members, self.labels.ravel()[members], np.abs(self.statistic.ravel()))
+
+    def regions(self, layout: Layout, plot_data: PlotData) -> Regions:
+        return self.all_regions.head(self.n_significant)
+
+    @property
+    def promise(self) -> str:
+        return f"The chance that {self.scoring.error} is at most {percent(self.alpha)}"
+
+    @property
+    def limits(self) -> str:
+        return self.scoring.claim
+
+    @property
+    def procedure(self) -> str:
+        scoring = self.scoring
+        how = self.info.resampled("the largest score")
+        return (
+            f"Maps of {self._tested}, were scored by {scoring.name} ({scoring.source}; {scoring.settings}; "
+            f"{self.neighbours}). The family-wise error rate was controlled at {percent(self.alpha)} by {how}."
+            f"{self.note}"
+        )
+
+    @property
+    def citations(self) -> set[Citation]:
+        return {self.scoring.source, *self.safeguards.citations}
+
+    def facts(self) -> dict[str, str]:
+        size = int(self.rejected.sum())
+        lines = self.info.facts() | {
+            "Clusters": self.info.resampled(f"{self.scoring.name} of {self._tested}"),
+            "Settings": f"{self.scoring.settings}; {self.neighbours}",
+            "Significant": (
+                f"{counted(self.n_significant, 'cluster')} with {counted(size, 'coordinate')}, at a family-wise error "
+                f"rate of {percent(self.alpha)}"
+            ),
+        }
+        if self.safeguards.acted:
+            lines["Classical clusters"] = f"{counted(self.n_rejected_classical, 'coordinate')} in the significant ones"
+        if self.safeguards.verdict:
+            lines["Clusters' guard"] = self.safeguards.status
+        return lines
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each coordinate."""
+        columns = "estimate", "statistic", "score", "pvalue", "pvalue_classical", "rejected"
+        return self._frame(**{name: getattr(self, name) for name in columns}, cluster=self.labels)
+
+    def plot_data(self) -> PlotData:
+        return self._marked(self.rejected, "significant cluster")
+
+
+def _numbered(scored: Scored) -> Ints:
+    """Clusters from 1, by their least p-value and then their highest score."""
+    members = np.flatnonzero(scored.clusters >= 0)
+    ordered = scored.clusters[members[np.lexsort((-scored.scores[members], scored.pvalues[members]))]]
+    clusters, first = np.unique(ordered, return_index=True)
+    labels = np.zeros(len(scored.clusters), np.intp)
+    labels[members] = 1 + np.argsort(np.argsort(first))[np.searchsorted(clusters, scored.clusters[members])]
+    return labels

@@ -1,0 +1,20 @@
+"""MNE: Evokeds, Epochs, time-frequency data, spectra and source estimates, as objects or as files."""
+
+from typing import Any
+
+from ....data.dataset import Dataset
+from ...paths import MNE_SUFFIX
+from ..options import Members, ReadOptions, first_of, is_from, is_path
+
+
+def adapt(data: Any, options: ReadOptions) -> Dataset | None:
+    first = first_of(data)
+    if not (MNE_SUFFIX.search(str(first)) if is_path(first) else is_from(first, "mne")):
+        return None
+    from .recordings import recordings_of
+
+    recordings = recordings_of(Members.of(data), options)  # says so if MNE is missing, which the rest import
+    from .sensors import sensor_dataset
+    from .sources import source_dataset
+
+    return (source_dataset if hasattr(recordings.items[0], "vertices") else sensor_dataset)(recordings, options)

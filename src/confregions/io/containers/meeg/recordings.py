@@ -1,0 +1,233 @@
+"""MNE's objects as named samples, from memory or from files."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ....arrays import Array
+from ....data.annotations import Annotations
+from ....data.dataset import Dataset
+from ....data.space import Space
+from ....designs.names import repeated
+from ....errors import InputError, listed
+from ...paths import MNE_SUFFIX, library_for, names_of, paired, reading_as, refuse_twice
+from ..options import Members, ReadOptions, is_from, is_path
+
+_AXES = {"freqs": "Hz", "times": "s"}
+
+
+@dataclass(frozen=True, eq=False)
+class Recordings:
+    items: list[Any]  # one for each sample and then those to subtract; or one object that holds all the trials
+    titles: list[str]  # for messages
+    count: int  # of the items that are not subtracted
+    names: Sequence[str] | None
+    description: str
+
+    @property
+    def has_trials(self) -> bool:
+        return _has_trials(self.items[0])
+
+    def require_same_axes(self) -> None:
+        model = self.items[0]
+        for item, title in zip(self.items, self.titles, strict=True):
+            for name, unit in _AXES.items():
+                ours, theirs = (np.asarray(getattr(own, name, ())) for own in (item, model))
+                # Files keep the first time and the step in float32.
+                tolerance = 0.01 * np.diff(theirs).min() if len(theirs) > 1 else 1e-6
+                if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=0, atol=tolerance):
+                    raise InputError(
+                        f"The {'times' if name == 'times' else 'frequencies'} of {title} ({_span(ours, unit)}) differ "
+                        f"from those of {self.titles[0]} ({_span(theirs, unit)}). Crop or resample them alike."
+                    )
+
+    def dataset(self, values: Array, space: Space, reading: dict[str, str], workers: int | None) -> Dataset:
+        """`values` has a row for each item, or for each trial."""
+        if len(self.items) > self.count:
+            values = np.subtract(values[: self.count], values[self.count :], dtype=np.result_type(values, np.float64))
+        dataset = Dataset.of(values, workers, pd.Index(self.names) if self.names else None, space)
+        reading = {"Data": self.description, "Samples": f"n = {len(values):,}", **reading}
+        table = _of_trials(self.items[0]) if self.has_trials else _of_averages(self.items[: self.count])
+        return replace(dataset, reading=reading, annotations=Annotations.of(table, by_name_only=True))
+
+
+def recordings_of(members: Members, options: ReadOptions) -> Recordings:
+    recordings = _from_files(members, options) if all(map(is_path, members.items)) else _from_objects(members)
+    items = recordings.items
+    titles = recordings.titles
+    if len(items) > 1 and any(map(_has_trials, items)):
+        # Trials of one recording are not independent of each other as recordings are.
+        items = [item.average() if _has_trials(item) else item for item in items]
+        recordings = replace(
+            recordings, items=items, description=f"{recordings.description}, each one's trials averaged"
+        )
+    kinds = list(map(_kind, items, titles))
+    if len(set(kinds)) > 1:
+        other = next(i for i, kind in enumerate(kinds) if kind != kinds[0])
+        raise InputError(f"{titles[0]} is {kinds[0]}, but {titles[other]} is {kinds[other]}. Give one kind.")
+    if recordings.count == 1 and not recordings.has_trials:
+        raise InputError(f"{titles[0]} is a single sample. Give one for each subject, or one subject's epochs.")
+    recordings.require_same_axes()
+    return recordings
+
+
+def _kind(item: Any, title: str) -> str:
+    if not is_from(item, "mne") or not (
+        hasattr(item, "vertices") or hasattr(item, "nave") or hasattr(item, "freqs") or _has_trials(item)
+    ):
+        raise InputError(
+            f"{title} is a {type(item).__name__}, which holds no samples. Give Epochs, or a list of Evokeds, "
+            "time-frequency data, spectra or source estimates."
+        )
+    if hasattr(item, "vertices"):
+        return f"a {type(item).__name__}"
+    return (
+        "an evoked response"
+        if not hasattr(item, "freqs")
+        else "a time-frequency map"
+        if hasattr(item, "times")
+        else "a spectrum"
+    )
+
+
+def _has_trials(item: Any) -> bool:
+    return hasattr(item, "event_id") and hasattr(item, "events")
+
+
+def _from_objects(members: Members) -> Recordings:
+    items = members.items
+    names = members.names or _own_names(items)
+    titles = [f"sample {name!r}" for name in names] if names else [f"sample {i}" for i in range(len(items))]
+    kind = type(items[0]).__name__.removesuffix("Array")
+    if len(items) == 1:
+        return Recordings(items, [f"The {kind}"], 1, None, f"the trials of one {kind} object")
+    return Recordings(items, titles, len(items), names, f"{len(items):,} {kind} objects")
+
+
+def _own_names(items: list[Any]) -> list[str] | None:
+    """Their subjects, their files or their comments: the first of these that tells them all apart."""
+    files = [getattr(item, "filename", None) for item in items]
+    # MNE writes comments such as "0.48 × left + 0.52 × right", whose weights differ by chance.
+    comments = [comment if "×" not in (comment := str(getattr(item, "comment", "") or "")) else "" for item in items]
+    candidates = [
+        [_subject(item) for item in items],
+        list(names_of([Path(file) for file in files if file], MNE_SUFFIX)) if all(files) else [""],
+        comments,
+    ]
+    return next((names for names in candidates if all(names) and not repeated(names)), None)
+
+
+def _subject(item: Any) -> str:
+    if hasattr(item, "vertices"):
+        return str(item.subject or "")
+    return str((getattr(item, "info", {}).get("subject_info") or {}).get("his_id") or "")
+
+
+def _of_averages(items: list[Any]) -> pd.DataFrame:
+    columns = {"subject": map(_subject, items), "condition": (getattr(item, "comment", None) or "" for item in items)}
+    return pd.DataFrame({name: labels for name, own in columns.items() if all(labels := list(map(str, own)))})
+
+
+def _of_trials(epochs: Any) -> pd.DataFrame:
+    events = {code: name for name, code in epochs.event_id.items()}
+    conditions = pd.DataFrame({"condition": [events.get(code, str(code)) for code in epochs.events[:, 2]]})
+    return (
+        conditions
+        if epochs.metadata is None
+        else conditions.assign(**{str(name): column.to_numpy() for name, column in epochs.metadata.items()})
+    )
+
+
+def _span(values: Array, unit: str) -> str:
+    return f"{len(values):,} from {values[0]:.6g} to {values[-1]:.6g} {unit}" if len(values) else "none"
+
+
+def _from_files(members: Members, options: ReadOptions) -> Recordings:
+    paths = _without_twins(members.items)
+    minus = _without_twins(options.minus)
+    refuse_twice([*paths, *minus])
+    if len(paths) == 1:
+        if minus or options.minus_condition:
+            raise InputError(
+                "Subtracting needs a file for each subject. To compare the trials in one file, give --group condition "
+                "--contrast A B."
+            )
+        items = _read(paths[0], options.condition)
+        titles = [str(paths[0])] if len(items) == 1 else [f"{paths[0]}, entry {i + 1}" for i in range(len(items))]
+        what = "trials" if len(items) == 1 else f"{len(items):,} entries"
+        return Recordings(
+            items, titles, len(items), _own_names(items) if items[1:] else None, f"the {what} of {paths[0]}"
+        )
+    description = f"{len(paths):,} files ({paths[0]} to {paths[-1]})"
+    if options.condition:
+        description += f", condition {options.condition!r}"
+    if minus:
+        if len(minus) != len(paths):
+            raise InputError(f"There are {len(paths):,} files, but {len(minus):,} after --minus. Each needs one.")
+        order, how = paired(paths, minus, MNE_SUFFIX, options.by_position)
+        minus, description = [minus[i] for i in order], f"{description} minus {len(minus):,} files, paired by {how}"
+    elif options.minus_condition:
+        minus = paths
+        description = f"{description} minus {options.minus_condition!r}"
+    items = [_only(path, options.condition) for path in paths]
+    items += [_only(path, options.minus_condition or options.condition) for path in minus]
+    names = members.names or names_of(paths, MNE_SUFFIX)
+    return Recordings(items, list(map(str, [*paths, *minus])), len(paths), names, description)
+
+
+def _without_twins(paths: Sequence[Path]) -> list[Path]:
+    """A wildcard finds both hemispheres of a source estimate, and MNE reads both from either."""
+    return [
+        own for own in paths if not (own.name.endswith("-rh.stc") and own.with_name(f"{own.name[:-7]}-lh.stc") in paths)
+    ]
+
+
+def _only(path: Path, condition: str | None) -> Any:
+    item, *others = _read(path, condition)
+    if others:
+        raise InputError(
+            f"{path} holds several conditions: {listed(own.comment for own in (item, *others))}. Choose one with "
+            "--condition, or a difference with --minus-condition too. In Python, read them with MNE and pass a list."
+        )
+    return item
+
+
+def _read(path: Path, condition: str | None) -> list[Any]:
+    mne = library_for(path, "mne")
+    if path.suffix in (".h5", ".hdf5"):
+        library_for(path, "h5io")
+    with (
+        reading_as(path, "MNE's evoked responses, epochs, time-frequency data or source estimate"),
+        mne.use_log_level("error"),
+    ):
+        if path.suffix == ".stc" or path.stem.endswith("stc"):
+            found = [mne.read_source_estimate(path)]
+        elif path.suffix in (".h5", ".hdf5"):
+            found = mne.time_frequency.read_tfrs(path)
+        elif (kind := mne.what(path)) in ("evoked", "epochs"):
+            found = mne.read_evokeds(path) if kind == "evoked" else mne.read_epochs(path, preload=False)
+        else:
+            raise InputError(f"{path} holds no evoked responses or epochs, but {kind} data. Give -ave or -epo files.")
+    items = [
+        own for own in (found if isinstance(found, list) else [found]) if getattr(own, "kind", "") != "standard_error"
+    ]
+    if not items:
+        raise InputError(f"{path} holds standard errors only. Give files of averages.")
+    if condition is None:
+        return items
+    if _has_trials(items[0]):
+        try:
+            return [items[0][condition]]
+        except KeyError:
+            known = list(items[0].event_id)
+    else:
+        known = [getattr(own, "comment", None) for own in items]
+        if condition in known:
+            return [own for own, comment in zip(items, known, strict=True) if comment == condition]
+    raise InputError(f"{path} has no condition {condition!r}. It has {listed(filter(None, known)) or 'none'}.")

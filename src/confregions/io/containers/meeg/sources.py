@@ -1,0 +1,141 @@
+"""MNE's source estimates, on a surface or in a volume."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import mne
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from ....arrays import Ints
+from ....data.dataset import Dataset
+from ....data.labelled import Axis, LabelledSpace
+from ....data.space import Intent
+from ....errors import InputError
+from ....limits import require_memory
+from ...paths import reading_as
+from ..options import ReadOptions, is_from, is_path
+from .recordings import Recordings
+from .sensors import axes_of
+
+_ICOSAHEDRA = {10 * 4**grade + 2: grade for grade in range(1, 6)}  # by their number of vertices
+
+
+def source_dataset(recordings: Recordings, options: ReadOptions) -> Dataset:
+    items = recordings.items
+    first = recordings.items[0]
+    if first.data.ndim != 2:
+        raise InputError("These source estimates are vectors. Take their magnitude(), or project() them.")
+    _require_same_vertices(recordings)
+    counts = list(map(len, first.vertices))
+    is_surface = isinstance(first, mne.SourceEstimate)
+    parts = np.repeat(["lh", "rh"] if is_surface else np.arange(len(counts)), counts)
+    labels = pd.Index(np.concatenate(first.vertices), name="vertex")
+    if len(counts) > 1:
+        labels = pd.MultiIndex.from_arrays([parts, labels], names=["hemisphere" if is_surface else "part", "vertex"])
+    subjects = {item.subject for item in items}
+    space = SourceSpace(
+        first.data.shape,
+        axes=[Axis("vertex", labels, is_ordered=False), *axes_of(first)],
+        kind=type(first),
+        vertices=[own.copy() for own in first.vertices],
+        timing=(first.tmin, first.tstep),
+        subject=subjects.pop() if len(subjects) == 1 else None,
+        source_spaces=_source_spaces(options.mesh, first.vertices),
+    )
+    require_memory(16 * len(items) * space.size, f"Stacking {len(items):,} source estimates", "Crop or decimate them.")
+    values = np.stack([item.data for item in items])
+    return recordings.dataset(values, space, {"Coordinates": space.in_words}, options.workers)
+
+
+def _require_same_vertices(recordings: Recordings) -> None:
+    model = recordings.items[0].vertices
+    for item, title in zip(recordings.items, recordings.titles, strict=True):
+        if len(item.vertices) != len(model) or not all(map(np.array_equal, item.vertices, model)):
+            raise InputError(
+                f"The vertices of {title} differ from those of {recordings.titles[0]}. Bring all to one source space "
+                "with mne.compute_source_morph."
+            )
+
+
+def _source_spaces(mesh: Any, vertices: list[Ints]) -> Any:
+    if isinstance(mesh, tuple) and len(mesh) == 1:
+        mesh = mesh[0]
+    if is_path(mesh):
+        with reading_as(mesh, "MNE's source spaces"):
+            mesh = mne.read_source_spaces(mesh, verbose="error")
+    if mesh is not None and not (
+        isinstance(mesh, mne.SourceSpaces)
+        and len(mesh) == len(vertices)
+        and all(np.isin(own, part["vertno"]).all() for own, part in zip(vertices, mesh, strict=True))
+    ):
+        raise InputError("`mesh` must be the source spaces that hold these vertices: SourceSpaces, or a -src.fif file.")
+    return mesh
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SourceSpace(LabelledSpace):
+    kind: Any
+    vertices: list[Ints]
+    timing: tuple[float, float]  # the first time, and the step
+    subject: str | None
+    source_spaces: Any
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        if self.kind is mne.SourceEstimate:
+            return ("-lh.stc", "-rh.stc")
+        return ("-vl.stc",) if len(self.vertices) == 1 else ("-stc.h5",)
+
+    @property
+    def has_mesh(self) -> bool:
+        return self.source_spaces is not None
+
+    @property
+    def neighbours(self) -> str:
+        return "the source space's neighbours, and consecutive times"
+
+    def wrap(self, values: ArrayLike) -> Any:
+        vertices = [own.copy() for own in self.vertices]
+        return self.kind(self.shaped(values).astype(np.float64), vertices, *self.timing, subject=self.subject)
+
+    def save(self, path: Path, values: ArrayLike, intent: Intent) -> None:
+        """Both hemispheres, when asked for the first."""
+        suffix, *_ = self.suffixes
+        name = str(path)
+        if name.endswith(suffix):
+            self.wrap(values).save(name.removesuffix(suffix), ftype=path.suffix[1:], verbose="error")
+
+    def unwrap(self, value: Any, what: str) -> Any:
+        if not is_from(value, "mne") or not hasattr(value, "tstep"):
+            return value
+        pair = Recordings([self.wrap(np.zeros(self.shape)), value], ["the data", f"`{what}`"], 2, None, "")
+        pair.require_same_axes()
+        _require_same_vertices(pair)
+        return value.data
+
+    def first_adjacency(self) -> Any:
+        if self.source_spaces is None:
+            size = len(self.vertices[0])
+            is_whole = len(self.vertices) == 2 and all(np.array_equal(own, np.arange(size)) for own in self.vertices)
+            if self.subject == "fsaverage" and is_whole and size in _ICOSAHEDRA:
+                triangles = mne.grade_to_tris(_ICOSAHEDRA[size], verbose="error")
+                return mne.spatial_tris_adjacency(triangles, verbose="error")
+            raise InputError(
+                "Source estimates don't say which vertices are neighbours. Give their source spaces as `mesh`."
+            )
+        try:
+            matrix = sparse.csr_array(mne.spatial_src_adjacency(self.source_spaces, verbose="error"))
+        except (ValueError, RuntimeError) as error:
+            raise InputError(f"MNE finds no neighbours in `mesh`: {error} Give `adjacency` instead.") from error
+        used = np.concatenate(
+            [np.isin(part["vertno"], own) for own, part in zip(self.vertices, self.source_spaces, strict=True)]
+        )
+        if len(used) != matrix.shape[0]:
+            raise InputError("MNE finds neighbours in only a part of `mesh`. Give `adjacency` instead.")
+        return matrix[used][:, used]

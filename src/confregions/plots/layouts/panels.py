@@ -1,0 +1,156 @@
+"""The layout of coordinates along two or more named axes: images of them, a panel for each channel, and scalp maps."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Array, Ints
+from ...data.labelled import LabelledSpace
+from ...errors import InputError
+from .. import channels, planes, topography
+from ..plot_data import PlotData
+from .base import Layout, View, strongest
+from .regions import Regions
+
+_MOST_CHANNELS = 128
+_OF_VERY_MANY = 16  # panels, where the channels are vertices
+
+
+@dataclass(frozen=True, eq=False)
+class Panels(Layout):
+    space: LabelledSpace
+    noun = "point"
+
+    def neighbours(self, members: Ints, corners: bool = False) -> Any:
+        return self.space.adjacency_among(members, self._first_adjacency)
+
+    @cached_property
+    def _first_adjacency(self) -> Any:
+        try:
+            return self.space.first_adjacency()
+        except InputError:  # findings are then grouped within each channel; only a test of clusters needs more
+            return None
+
+    def extents(self, regions: Regions) -> dict[str, Any]:
+        columns: dict[str, Any] = {}
+        for axis, cells in zip(self.space.axes, np.unravel_index(regions.members, self.space.shape), strict=True):
+            if axis.is_ordered:
+                first, last = regions.ends(cells)
+                columns |= {f"{axis.name}_first": axis.labels[first], f"{axis.name}_last": axis.labels[last]}
+            else:
+                columns[f"n_{axis.plural}"] = _distinct(regions, cells)
+        return columns
+
+    def spans(self, regions: Regions) -> dict[str, list[str]]:
+        parts = [
+            [axis.span(*ends) for ends in zip(*regions.ends(cells), strict=True)]
+            if axis.is_ordered
+            else [axis.counted(count) for count in _distinct(regions, cells)]
+            for axis, cells in zip(self.space.axes, np.unravel_index(regions.members, self.space.shape), strict=True)
+        ]
+        return {"extent": [", ".join(own) for own in zip(*parts, strict=True)]}
+
+    def views(self, plot_data: PlotData) -> list[View]:
+        first, *others = self.space.axes
+        has_curves = len(others) == 1 and not first.is_ordered and others[0].is_numeric and self.space.shape[1] > 1
+        image = self._planes(plot_data)
+        if not has_curves:
+            return [image, *self._topographies(plot_data)]
+        curves = self._channels(plot_data)
+        is_legible = 3 < len(first.labels) <= 4 * _MOST_CHANNELS
+        return [*([image] if is_legible else []), curves, *self._topographies(plot_data)]
+
+    def _scaled(self, values: Array) -> Array:
+        """In the shape of a sample, and in the units that a reader sees."""
+        scales = np.array([unit.scale for unit in self.space.units] or [1.0])
+        return np.asarray(values.reshape(self.space.shape) * scales.reshape(-1, *(1,) * (len(self.space.shape) - 1)))
+
+    def _cells(self, plot_data: PlotData) -> dict[int, tuple[int, ...]]:
+        return {row: tuple(map(int, np.unravel_index(k, self.space.shape))) for row, k in plot_data.numbered.items()}
+
+    def _unit(self, row: int) -> str:
+        return self.space.units[row].title(len(self._groups) > 1) if self.space.units else "Estimate"
+
+    @cached_property
+    def _groups(self) -> Sequence[Ints]:
+        """The rows of the first axis that have one unit."""
+        units = self.space.units
+        groups = [np.flatnonzero([own == unit for own in units]) for unit in dict.fromkeys(units)]
+        return groups or [np.arange(self.space.shape[0])]
+
+    def _planes(self, plot_data: PlotData) -> View:
+        *outer, down, across = self.space.axes
+        estimate = self._scaled(plot_data.estimate)
+        classes = plot_data.classes.reshape(self.space.shape)
+        cells = self._cells(plot_data)
+        drawn = []
+        columns = planes.Scale(across.title, across.ticks)
+        for before in dict.fromkeys([cell[:-2] for cell in cells.values()] or [(0,) * len(outer)]) if outer else ():
+            peaks = {row: (cell[-2], cell[-1]) for row, cell in cells.items() if cell[:-2] == before}
+            title = ", ".join(axis.text(i) for axis, i in zip(outer, before, strict=True))
+            scales = planes.Scale(down.title, down.ticks), columns
+            drawn.append(planes.Plane(estimate[before], classes[before], peaks, scales, title, self._unit(before[0])))
+        for rows in () if outer else self._groups:
+            peaks = {row: (int(np.searchsorted(rows, y)), x) for row, (y, x) in cells.items() if y in rows}
+            scales = planes.Scale(down.title, down.ticks[rows]), columns
+            drawn.append(planes.Plane(estimate[rows], classes[rows], peaks, scales, "", self._unit(rows[0])))
+        where = f", at each {' and '.join(axis.name for axis in outer)} with a peak" if outer else ""
+        caption = f"The estimate by {down.name} and {across.name}{where}. Numbered rings are the peaks in the table."
+        draw = partial(planes.plot_planes, drawn, class_names=plot_data.class_names)
+        return View("image", draw, caption, planes.figure_size(drawn))
+
+    def _channels(self, plot_data: PlotData) -> View:
+        first, along = self.space.axes
+        count, length = self.space.shape
+        cells = self._cells(plot_data)
+        rows = list(range(count))
+        which = f"Each {first.name}"
+        if count > _MOST_CHANNELS:
+            best = np.fmax.reduce(plot_data.strength.reshape(count, length), axis=1)
+            most = _MOST_CHANNELS if count <= 4 * _MOST_CHANNELS else _OF_VERY_MANY
+            rows = sorted(list(dict.fromkeys([*(row for row, _ in cells.values()), *strongest(best, most)]))[:most])
+            which = f"The {len(rows)} strongest of the {first.counted(count)}"
+        values = [self._scaled(own) for own in (plot_data.estimate, plot_data.low, plot_data.high)]
+        drawn = [
+            channels.Channel(
+                first.text(row),
+                self._unit(row),
+                (values[0][row], values[1][row], values[2][row]),
+                plot_data.marks(slice(row * length, (row + 1) * length)),
+                {number: x for number, (y, x) in cells.items() if y == row},
+            )
+            for group in self._groups
+            for row in map(int, np.intersect1d(group, rows))
+        ]
+        # One reference value is a different line on each scale, unless it is zero.
+        scale = self.space.units[0].scale if self.space.units else 1.0
+        is_one = plot_data.reference == 0 or (plot_data.reference is not None and len(self._groups) == 1)
+        reference = (plot_data.reference or 0.0) * scale if is_one else None
+        draw = partial(channels.plot_channels, along.ticks, drawn, title=along.title, reference=reference)
+        caption = (
+            f"{which}, on one scale{' for each type' * (len(self._groups) > 1)}. Numbers are the peaks in the table."
+        )
+        return View("channels", draw, caption, channels.figure_size(drawn))
+
+    def _topographies(self, plot_data: PlotData) -> list[View]:
+        estimate = self._scaled(plot_data.estimate)
+        found = (plot_data.direction != 0).reshape(self.space.shape)
+        drawn = []
+        for number, (row, *cell) in self._cells(plot_data).items():
+            rows = next(group for group in self._groups if row in group)
+            if (info := self.space.scalp(rows)) is not None:
+                title = f"{number}: {self.name(plot_data.numbered[number])}"
+                drawn.append(topography.Scalp(title, info, estimate[rows, *cell], found[rows, *cell], self._unit(row)))
+        caption = "The estimate over the scalp at each peak in the table. White dots are the sensors found there."
+        draw = partial(topography.plot_topographies, drawn)
+        return [View("topomap", draw, caption, topography.figure_size(len(drawn)))] if drawn else []
+
+
+def _distinct(regions: Regions, cells: Ints) -> Ints:
+    """How many different cells each region has."""
+    return np.bincount(np.unique([regions.owners, cells], axis=1)[0], minlength=len(regions))

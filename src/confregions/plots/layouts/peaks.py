@@ -1,0 +1,57 @@
+"""The table of peaks that papers print: a row for each region that was found, and for its next highest summits."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...arrays import Array, Ints
+from .base import Layout
+from .regions import Regions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SUBPEAKS = 3
+_APART = 8.0  # mm, as in SPM and nilearn
+
+
+def peak_table(layout: Layout, regions: Regions, columns: Mapping[str, Array]) -> pd.DataFrame:
+    """`columns` have a value for every coordinate."""
+    import pandas as pd
+
+    rows, owners = _summits(layout, regions)
+    at = regions.members[rows]
+    table = {"subpeak": np.arange(len(rows)) - np.searchsorted(owners, owners)} if layout.groups else {}
+    sizes = {"size": regions.sizes, **layout.extents(regions)} if layout.groups else {}
+    values = {name: own[owners] for name, own in sizes.items()} | layout.space.with_units(columns, at)
+    taken = {"peak", *table, *values}
+    places = {f"{name}_" if name in taken else name: own for name, own in layout.space.places(at).items()}
+    return pd.DataFrame(table | places | values).set_axis(pd.Index(owners + 1, name="peak"))
+
+
+def _summits(layout: Layout, regions: Regions) -> tuple[Ints, Ints]:
+    """Their positions among the members, and their regions. A region's members are in order of strength."""
+    owners = regions.owners
+    by_place = np.argsort(regions.members)
+    is_summit = np.ones(len(owners), np.bool_)
+    if len(regions):
+        first, second = (by_place[ends] for ends in layout.pairs(regions.members[by_place]))
+        is_summit[np.maximum(first, second)[owners[first] == owners[second]]] = False
+    summits = np.flatnonzero(is_summit)
+    positions = layout.space.positions(regions.members[summits])
+    starts = np.searchsorted(owners[summits], np.arange(len(regions) + 1))
+    is_kept = np.arange(len(summits)) == starts[owners[summits]]
+    for region in np.flatnonzero(np.diff(starts) > 1):
+        left = np.arange(starts[region], starts[region + 1])
+        for _ in range(_SUBPEAKS + 1):
+            if not len(left):
+                break
+            best = left[0]
+            left = left[1:]
+            is_kept[best] = True
+            if positions is not None:
+                left = left[~(np.linalg.norm(positions[left] - positions[best], axis=1) < _APART)]
+    return summits[is_kept], owners[summits[is_kept]]

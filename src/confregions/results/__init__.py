@@ -1,1 +1,0 @@
-"""What results have in common."""

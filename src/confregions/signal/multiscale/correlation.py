@@ -1,0 +1,171 @@
+"""The guard against noise that is correlated between neighbours. It only widens, and is approximate.
+
+The noise is taken to be autoregressive of order 1. Each block of the signal is expanded in orthonormal polynomials.
+Independent noise gives every degree the same variance, and correlated noise one that falls slowly with the degree. A
+smooth signal lives in the first few degrees, and jumps and spikes are fitted and removed, so neither counts as noise.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from ...arrays import Floats, Ints
+from .curve import Curve
+
+LEAST_POINTS = 16
+_BLOCK = 32
+_MOST_BLOCKS = 512
+_GRID = np.linspace(-0.5, 0.98, 149)
+_INDEPENDENT = 50  # its place on the grid
+_SMOOTH_SHARES = (0.65, 0.5, 0.23, 0.2, 0.08)  # of the degrees, from the lowest, that may be left to the signal
+_MOST_JUMPS = 3
+_JUMP_PRICE = 13.0  # in a block; in units of twice the log likelihood
+_ROUNDS = 5
+_MISFIT = 0.2  # the mean gap, in logarithms, between the variances of the degrees and the fitted ones
+_SHOWN = 2.0
+_DISAGREES = 3.0
+_MARGIN = 1.0  # standard errors
+
+
+class Correlation(NamedTuple):
+    estimate: float  # between neighbours; NaN where none was made
+    allowed: float  # what the intervals are widened for
+    sigma: float = 0.0  # of noise with the allowed correlation, in the curve's units
+
+
+class _Fit(NamedTuple):
+    """Of the degrees from some least one on."""
+
+    deviance: Floats  # twice the log likelihood below its top, along the grid
+    variance: Floats  # of the noise, along the grid
+    scatter: float  # the root mean square of the terms
+    misfit: bool  # whether their variances are far from those of any such noise
+
+    @property
+    def best(self) -> int:
+        return int(self.deviance.argmin())
+
+    @property
+    def shown(self) -> bool:
+        return self.best > _INDEPENDENT and self.deviance[_INDEPENDENT] > _SHOWN**2
+
+    def upper(self, errors: float) -> int:
+        return int(np.flatnonzero(self.deviance <= errors**2)[-1])
+
+
+def estimate_correlation(curve: Curve, sigma: float = 0.0) -> Correlation:
+    """`sigma` is the stated one, if any."""
+    if curve.y.size < LEAST_POINTS:
+        return Correlation(np.nan, 0.0)
+    terms, jumps, variances = _expansion(curve)
+    if not len(terms):
+        return Correlation(np.nan, 0.0)
+    starts = [round(share * terms.shape[1]) for share in _SMOOTH_SHARES]
+    chosen = _free_of_signal((_fit(terms, jumps, variances, k) for k in starts), sigma)
+    if chosen is None:
+        return Correlation(np.nan, 0.0)
+    estimate = round(float(_GRID[chosen.best]), 2) + 0.0
+    if not chosen.shown:
+        return Correlation(estimate, 0.0)
+    upper = chosen.upper(_MARGIN)
+    return Correlation(estimate, round(float(_GRID[upper]), 2), float(np.sqrt(chosen.variance[upper])))
+
+
+def declared_sigma(curve: Curve, correlation: float) -> float:
+    """The standard deviation of noise with this correlation, from the upper half of the degrees."""
+    terms, _, variances = _expansion(curve)
+    half = terms.shape[1] // 2
+    at_correlation = [np.interp(correlation, _GRID, column) for column in variances[:, half:].T]
+    # Past the grid the fast part of the noise keeps shrinking with 1 − correlation.
+    beyond = max(1.0, (1 - _GRID[-1]) / (1 - correlation))
+    return float(np.sqrt(beyond * np.mean(terms[:, half:] ** 2 / at_correlation))) if len(terms) else 0.0
+
+
+def inflation(lengths: Ints, correlation: float) -> Floats:
+    """The standard deviation of a sum of so many neighbours, over that with no correlation."""
+    n = np.arange(1, lengths.max() + 1)
+    r = correlation
+    return np.asarray(np.sqrt((1 + r) / (1 - r) - 2 * r * (1 - r**n) / (n * (1 - r) ** 2))[lengths - 1])
+
+
+def _expansion(curve: Curve) -> tuple[Floats, Floats, Floats]:
+    """By degree: the terms of each block that varies, those of a jump at each place in it, and the noise's variance."""
+    blocks = curve.blocks(_BLOCK, _MOST_BLOCKS)
+    size = blocks.size
+    basis = blocks.basis(size)
+    terms = np.einsum("...ik,...i->...k", basis, blocks.weighted)
+    jumps = np.cumsum(basis * blocks.precision[..., None], axis=1)[:, :-1]
+    power = np.mean(np.abs(np.fft.rfft(basis, 2 * size, axis=1)) ** 2, axis=0)
+    lagged = np.fft.irfft(power, axis=0)[:size]  # each polynomial times itself, shifted
+    variances = 2 * _GRID[:, None] ** np.arange(size) @ lagged - 1
+    varies = np.abs(terms[:, size // 2 :]).max(axis=1) > 1e-14
+    return terms[varies], jumps[varies], variances
+
+
+def _free_of_signal(fits: Iterable[_Fit], sigma: float) -> _Fit | None:
+    """Lower degrees are let in until they disagree with the higher ones, or rise too steeply for noise."""
+    accepted: list[_Fit] = []
+    for fit in fits:
+        limit = min((other.upper(_DISAGREES) for other in accepted), default=_GRID.size)
+        # What scatters less than the noise is said to is not signal, however smooth it is.
+        if (fit.misfit or fit.best > limit) and fit.scatter > sigma:
+            break
+        accepted.append(fit)
+    # Otherwise, what is as smooth as a random walk is taken for signal.
+    clean = [fit for fit in accepted if fit.best < _GRID.size - 1 or fit.scatter <= sigma]
+    if len(accepted) == len(_SMOOTH_SHARES) and clean and clean[-1] is accepted[-1]:
+        return clean[-1]
+    # The skirt of a signal may have reached the last ones already.
+    return min(clean, key=lambda fit: fit.upper(_DISAGREES), default=None)
+
+
+def _fit(terms: Floats, jumps: Floats, variances: Floats, least: int) -> _Fit:
+    """Whittle's likelihood. Each block has its own scale, so a drifting noise level is not taken for correlation."""
+    lower = terms[:, 1:least] ** 2
+    lower_variances = variances[:, 1:least]
+    terms = terms[:, least:]
+    jumps = jumps[..., least:]
+    variances = variances[:, least:]
+    dof = terms.shape[1]
+    best = _INDEPENDENT
+    for _ in range(_ROUNDS):  # what counts as a jump depends on the correlation
+        spread = np.sqrt(variances[best])
+        squares = (_without_jumps(terms / spread, jumps / spread) * spread) ** 2
+        energy = np.maximum(squares @ (1 / variances).T / dof, 1e-60)
+        # A block with far more than the usual holds a narrow peak.
+        usual = energy[:, best] <= (1 + 10 / np.sqrt(dof)) * np.quantile(energy[:, best], 0.4)
+        squares = squares[usual]
+        energy = energy[usual]
+        deviance = dof * np.log(energy).sum(axis=0) + len(energy) * np.log(variances).sum(axis=1)
+        # The lower degrees may hold signal too, but no less than the noise: that rules out too high a correlation.
+        room = (1 / energy).T @ lower[usual] / lower_variances / special.chdtri(len(energy), 0.98)
+        room = np.clip(room, 1e-30, 1)
+        deviance += len(energy) * np.sum(room - 1 - np.log(room), axis=1)
+        before = best
+        best = int(deviance.argmin())
+        if best <= before + 2:
+            break
+    # By degree, the variance over the fitted one. Chance alone gives its logarithm a mean of about −1 / blocks.
+    ratios = np.mean(squares / energy[:, best, None], axis=0) / variances[best]
+    misfit = -np.mean(np.log(ratios + 1e-300)) > _MISFIT + (1.3 + 6 / np.sqrt(dof)) / len(energy)
+    return _Fit(deviance - deviance[best], energy.mean(axis=0), float(np.sqrt(squares.mean())), bool(misfit))
+
+
+def _without_jumps(terms: Floats, jumps: Floats) -> Floats:
+    """Least squares on the best one, two or three jumps of each block, where they are worth their price."""
+    blocks = np.arange(len(terms))
+    dof = terms.shape[1]
+    stages = [terms]
+    negligible = 1e-9 * np.einsum("bik,bik->bi", jumps, jumps).max(axis=1, keepdims=True) + 1e-300
+    for _ in range(min(_MOST_JUMPS, dof // 6)):
+        squares = np.maximum(np.einsum("bik,bik->bi", jumps, jumps), negligible)
+        place = np.argmax(np.einsum("bik,bk->bi", jumps, stages[-1]) ** 2 / squares, axis=1)
+        unit = jumps[blocks, place] / np.sqrt(squares[blocks, place, None])
+        stages.append(stages[-1] - unit * np.sum(unit * stages[-1], axis=1, keepdims=True))
+        jumps = jumps - (jumps @ unit[..., None]) * unit[:, None]
+    cost = [dof * np.log(np.sum(left**2, axis=1) + 1e-300) + _JUMP_PRICE * k for k, left in enumerate(stages)]
+    return np.asarray(np.array(stages)[np.argmin(cost, axis=0), blocks])

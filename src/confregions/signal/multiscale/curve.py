@@ -1,0 +1,67 @@
+"""A signal's observations in the order of x."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Floats, Ints
+from ...errors import InputError
+from ..regression.blocks import Blocks
+from ..regression.observations import Observations
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Rows by rising x, as `(y − offset) / unit`, so that neither a large offset nor extreme units cost digits."""
+
+    x: Floats
+    y: Floats
+    precision: Floats  # the least error bar over each row's own
+    edges: Ints  # where each distinct x begins, and the end
+    rows: Ints  # each one's position in the input
+    descending: bool  # whether the input is this curve backwards
+    offset: float
+    unit: float
+
+    @classmethod
+    def of(cls, observed: Observations, sigma: float | Floats | None) -> Curve:
+        if np.squeeze(observed.y).ndim > 1:
+            raise InputError(
+                f"`y` must be one curve, but has shape {observed.y.shape}. Give one row or column of it. For several "
+                "samples of a curve use a confidence band, and for an image a regression ball."
+            )
+        y = observed.y.ravel()
+        if np.abs(y).max() > 1e300:
+            raise InputError("`y` has values beyond 1e300. Rescale it.")
+        x = np.arange(float(y.size)) if observed.position is None else observed.position
+        descending = bool(x[0] > x[-1] and np.all(x[1:] <= x[:-1]))
+        rows = np.arange(y.size)[::-1] if descending else np.argsort(x, kind="stable")
+        x = x[rows]
+        offset = float(np.median(y))
+        bars = 1.0 if sigma is None else sigma
+        unit = max(float(np.abs(y - offset).max()), 0.0 if sigma is None else float(np.min(sigma))) or 1.0
+        precision = np.broadcast_to(np.min(bars) / np.ravel(bars), y.shape)[rows]
+        edges = np.flatnonzero(np.concatenate([[True], x[1:] > x[:-1], [True]]))
+        return cls(x, (y[rows] - offset) / unit, precision, edges, rows, descending, offset, unit)
+
+    @property
+    def size(self) -> int:
+        """The number of distinct x."""
+        return self.edges.size - 1
+
+    @property
+    def tied(self) -> bool:
+        """Whether many neighbours are equal, as rounded or clipped values are."""
+        return bool(np.sum(self.y[1:] == self.y[:-1]) > 0.1 * self.y.size)
+
+    def totals(self, values: Floats) -> Floats:
+        """Over the rows of each distinct x."""
+        return values if self.size == self.y.size else np.add.reduceat(values, self.edges[:-1])
+
+    def blocks(self, length: int, most: int) -> Blocks:
+        return Blocks.cut(self.x, self.y, self.precision, length, most)
+
+    def restore(self, values: Floats) -> Floats:
+        return self.offset + self.unit * values

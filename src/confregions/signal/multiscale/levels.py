@@ -1,0 +1,71 @@
+"""The signal's mean over stretches that are made of whole windows, and the stretches where it is beyond a value."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Floats, Ints
+from .curve import Curve
+from .intervals import Intervals
+from .stretches import disjoint
+
+_BRIDGE = 3  # a gap is bridged if it is at most this many times as long as the windows on its two sides
+
+
+class Means(NamedTuple):
+    """Of disjoint stretches from left to right, in the curve's units."""
+
+    start: Ints
+    stop: Ints
+    estimate: Floats
+    reach: Floats
+
+
+def stretch_means(curve: Curve, intervals: Intervals, start: Ints, stop: Ints) -> Means:
+    """Each stretch is made up of the longest windows that fit, and its mean is the average of theirs."""
+    own_start = intervals.start[: intervals.plain]
+    own_stop = intervals.stop[: intervals.plain]
+    inside = np.flatnonzero(own_stop <= np.append(0, stop)[np.searchsorted(start, own_start, side="right")])
+    longest_first = inside[np.argsort(own_start[inside] - own_stop[inside], kind="stable")]
+    return _pooled(curve, intervals, disjoint(intervals, longest_first, curve.size), start, stop)
+
+
+def beyond(curve: Curve, intervals: Intervals, level: float, sign: int) -> Means:
+    """Where the mean of the signal times `sign` is surely above `level`.
+
+    The shortest such windows say most precisely where, but leave gaps by chance. So neighbours are joined across a
+    short gap whose data are above the level too, if the mean of the whole is still surely above it.
+    """
+    sure = np.flatnonzero(intervals.bounds(sign)[0][: intervals.plain] > level)
+    shortest_first = sure[np.argsort(intervals.stop[sure] - intervals.start[sure], kind="stable")]
+    pieces = disjoint(intervals, shortest_first, curve.size)
+    start = intervals.start[pieces]
+    stop = intervals.stop[pieces]
+    if not pieces.size:
+        return Means(start, stop, np.zeros(0), np.zeros(0))
+
+    excess = np.cumulative_sum(curve.totals(sign * curve.y - level), include_initial=True)
+    lengths = stop - start
+    bridged = (excess[start[1:]] >= excess[stop[:-1]]) & (
+        start[1:] - stop[:-1] <= _BRIDGE * (lengths[1:] + lengths[:-1])
+    )
+    opens = np.append(True, ~bridged)
+    joined = stretch_means(curve, intervals, start[opens], stop[np.append(~bridged, True)])
+    holds = sign * joined.estimate - joined.reach > level
+
+    left = pieces[~holds[np.cumsum(opens) - 1]]
+    apart = Means(intervals.start[left], intervals.stop[left], intervals.estimate[left], intervals.reach[left])
+    order = np.argsort(np.append(joined.start[holds], apart.start))
+    return Means(*(np.append(whole[holds], parts)[order] for whole, parts in zip(joined, apart, strict=True)))
+
+
+def _pooled(curve: Curve, intervals: Intervals, tiles: Ints, start: Ints, stop: Ints) -> Means:
+    rows = curve.edges[intervals.stop[tiles]] - curve.edges[intervals.start[tiles]]
+    first = np.searchsorted(intervals.start[tiles], start)
+    total = curve.edges[stop] - curve.edges[start]
+    estimate, reach = (
+        np.add.reduceat(rows * own[tiles], first) / total for own in (intervals.estimate, intervals.reach)
+    )
+    return Means(start, stop, estimate, reach)

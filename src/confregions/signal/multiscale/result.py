@@ -1,0 +1,226 @@
+"""The result of `signal_band`."""
+
+from __future__ import annotations
+
+import functools
+import math
+import numbers
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...arrays import Array, Floats, Ints
+from ...errors import InputError
+from ...plots.plot_data import ABOVE, BELOW, FAR_ABOVE, FAR_BELOW
+from ...result import Result
+from ..regression.base import Interval
+from ..regression.noise import Noise
+from ..regression.observations import Observations
+from . import stretches, wording
+from .curve import Curve
+from .fit import haar_fit
+from .intervals import Intervals
+from .levels import beyond, stretch_means
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SignalBand(Result):
+    """Intervals for the true signal's mean over windows of all lengths, and what follows from them. All hold at once.
+
+    In every table `start` and `stop` are half-open indices: the rows are `y[start:stop]` if x rises or falls
+    throughout, and `y[order[start:stop]]` in any case. `x_from` and `x_to` are their least and greatest x.
+
+    Attributes
+    ----------
+    windows, changes, peaks, troughs : DataFrame
+    sigma : float or ndarray
+        As given, or the upper bound from the data.
+    correlation : float
+        Of neighbouring noise terms, that the intervals are widened for; 0 if they are not.
+    estimated_correlation : float
+        NaN if it was given, or if the signal is too short or too smooth to show it.
+    confidence_level : float
+    seed : int or None
+        None if nothing was simulated.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import confregions as cr
+    >>> y = np.random.default_rng(0).normal(np.repeat([0, 2, 0], 100))
+    >>> signal = cr.signal_band(y, sigma=1, rng=0)
+    >>> len(signal.peaks), len(signal.troughs), len(signal.above(3))
+    (1, 0, 0)
+    """
+
+    confidence_level: float
+    sigma: float | Floats
+    correlation: float
+    estimated_correlation: float
+    correlation_given: bool
+    seed: int | None
+    stated: Noise | None
+    observed: Observations
+    curve: Curve
+    intervals: Intervals
+
+    @property
+    def order(self) -> Ints:
+        """The positions in y that `start` and `stop` count along. Only an x in no order rearranges them."""
+        return (self.curve.rows[::-1] if self.curve.descending else self.curve.rows).copy()
+
+    @property
+    def windows(self) -> pd.DataFrame:
+        """The mean of y over each window, the shortest first, and bounds on that of the true signal."""
+        start = self.intervals.start
+        stop = self.intervals.stop
+        plain = np.arange(self.intervals.plain)
+        # Cut off at the signal's end, windows of two scales can coincide. The later is the narrower.
+        last = plain[stop[plain] == self.curve.size][::-1]
+        plain = np.delete(plain, np.delete(last, np.unique(start[last], return_index=True)[1]))
+        return self._table(start[plain], stop[plain], **self._levels(plain))
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """The shortest stretches within which the signal surely rises (`direction` +1) or falls (−1) as x grows."""
+        start, stop, direction = self._changes
+        return self._table(start, stop, direction=direction)
+
+    @property
+    def peaks(self) -> pd.DataFrame:
+        """Stretches within which the signal surely rises and then falls. Each is a peak of its own.
+
+        `estimate`, `low` and `high` are for the mean over a window at the top, whose middle is `x`. That mean is at
+        least `prominence` above the signal somewhere on each side, before any higher peak.
+        """
+        return self._extremes(*self._peaks)
+
+    @property
+    def troughs(self) -> pd.DataFrame:
+        """The same as `peaks`, upside down."""
+        return self._extremes(*self._troughs)
+
+    def above(self, value: float) -> pd.DataFrame:
+        """Disjoint stretches over which the signal's mean is surely above a value, even one chosen after looking."""
+        return self._beyond(value, 1)
+
+    def below(self, value: float) -> pd.DataFrame:
+        """The same for below."""
+        return self._beyond(value, -1)
+
+    def mean_over(self, x_from: Any, x_to: Any) -> Interval:
+        """Bounds on the signal's mean over the observations from one x to another, even if chosen after looking."""
+        inside = np.flatnonzero(self.observed.between(x_from, x_to)[self._distinct])
+        mean = stretch_means(self.curve, self.intervals, inside[:1], inside[-1:] + 1)
+        levels = self._restored(mean.estimate, mean.reach)
+        return Interval(float(levels["low"][0]), float(levels["high"][0]))
+
+    @functools.cached_property
+    def fit(self) -> Floats:
+        """A denoised signal, in the shape of y, as a guide to the eye. It has no guarantee."""
+        curve = self.curve
+        fit = np.empty(self.curve.y.size)
+        distinct = haar_fit(curve, float(np.min(self.sigma)) / curve.unit, self.correlation)
+        fit[curve.rows] = np.repeat(curve.restore(distinct), np.diff(curve.edges))
+        fit.flags.writeable = False
+        return fit.reshape(self.observed.y.shape)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row for each observation, with the fit."""
+        return self.observed.to_frame(self.fit, self.sigma)
+
+    def plot(self, ax: Axes | None = None, *, above: float | None = None, below: float | None = None) -> Axes:
+        """The data and the fit, with the changes, peaks and troughs, and the stretches beyond any given value."""
+        from ...plots.signal import plot_signal
+
+        observed = self.observed
+        changes = self.changes
+        rises = changes["direction"] > 0
+        lanes = {ABOVE: ("Rises", changes[rises]), BELOW: ("Falls", changes[~rises])}
+        if above is not None:
+            lanes[FAR_ABOVE] = f"Mean above {above:.10g}", self.above(above)
+        if below is not None:
+            lanes[FAR_BELOW] = f"Mean below {below:.10g}", self.below(below)
+        levels = [value for value in (above, below) if value is not None]
+        names = observed.x_name, observed.y_name
+        return plot_signal(
+            observed.shown_x, observed.y.ravel(), self.fit.ravel(), lanes, self.peaks, self.troughs, levels, names, ax
+        )
+
+    @property
+    def guarantee(self) -> str:
+        return wording.guarantee(self)
+
+    @property
+    def methods(self) -> str:
+        return wording.methods(self)
+
+    def facts(self) -> dict[str, str]:
+        return wording.facts(self)
+
+    @functools.cached_property
+    def _flanks(self) -> stretches.Flanks:
+        return stretches.flanks(self.intervals, self.curve.size, 1)
+
+    @functools.cached_property
+    def _changes(self) -> tuple[Ints, Ints, Ints]:
+        parts = []
+        left, right = self._flanks
+        for direction, start, stop in ((1, left, self.intervals.stop), (-1, self.intervals.start, right)):
+            kept = stretches.shortest(start, stop, self.curve.size)
+            parts.append((start[kept], stop[kept], np.full(kept.size, direction)))
+        start, stop, directions = map(np.concatenate, zip(*parts, strict=True))
+        order = np.lexsort((stop, start))
+        return start[order], stop[order], directions[order]
+
+    @functools.cached_property
+    def _peaks(self) -> stretches.Peaks:
+        return stretches.sure_peaks(self.intervals, self._flanks, self.curve.size, 1)
+
+    @functools.cached_property
+    def _troughs(self) -> stretches.Peaks:
+        around = stretches.flanks(self.intervals, self.curve.size, -1)
+        return stretches.sure_peaks(self.intervals, around, self.curve.size, -1)
+
+    def _extremes(self, start: Ints, stop: Ints, tops: Ints, prominence: Floats) -> pd.DataFrame:
+        middle = (self.intervals.start[tops] + self.intervals.stop[tops] - 1) // 2
+        x = self.observed.shown_x[self._distinct[middle]]
+        return self._table(start, stop, x=x, **self._levels(tops), prominence=prominence * self.curve.unit)
+
+    def _beyond(self, value: float, sign: int) -> pd.DataFrame:
+        if not isinstance(value, numbers.Real) or not math.isfinite(value):
+            raise InputError(f"`{'above' if sign > 0 else 'below'}` needs a finite number, not {value!r}.")
+        level = sign * (float(value) - self.curve.offset) / self.curve.unit
+        start, stop, estimate, reach = beyond(self.curve, self.intervals, level, sign)
+        return self._table(start, stop, **self._restored(estimate, reach))
+
+    def _levels(self, windows: Ints) -> dict[str, Floats]:
+        return self._restored(self.intervals.estimate[windows], self.intervals.reach[windows])
+
+    def _restored(self, estimate: Floats, reach: Floats) -> dict[str, Floats]:
+        restore = self.curve.restore
+        return {"estimate": restore(estimate), "low": restore(estimate - reach), "high": restore(estimate + reach)}
+
+    @functools.cached_property
+    def _distinct(self) -> Ints:
+        """A row of the input for each distinct x."""
+        return self.curve.rows[self.curve.edges[:-1]]
+
+    def _table(self, start: Ints, stop: Ints, **columns: Array) -> pd.DataFrame:
+        """From stretches of distinct x to rows of the input."""
+        import pandas as pd
+
+        curve = self.curve
+        x = self.observed.shown_x[self._distinct]
+        first = curve.edges[start]
+        last = curve.edges[stop]
+        if curve.descending:
+            first, last = curve.y.size - last, curve.y.size - first
+        return pd.DataFrame(
+            {"start": first, "stop": last, **columns, "x_from": x[start], "x_to": x[stop - 1]}, copy=False
+        )

@@ -1,0 +1,236 @@
+"""A fit of one noisy vector, with a guaranteed bound on its distance from the truth."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...arguments import probability
+from ...errors import InputError
+from ...words import counted, percent
+from .base import Interval, ModelBall, rounded_up
+from .guard import guarded
+from .model_radii import checked_fit_level, model_radii, unsmoothed
+from .models.auto import Auto
+from .models.family import Family, combined_fits, spare_share
+from .noise import WHY_SIGMA
+from .observations import Observations
+from .overstated import refuse_overstated_sigma
+from .squared_radius import lower_squared, split_weight, upper_squared
+
+# With replicates, this part of the error probability goes to the interval for σ.
+_FOR_SIGMA = 0.25
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RegressionBall(ModelBall):
+    """The result of `regression_ball`: the least of the models' balls.
+
+    Attributes
+    ----------
+    center : ndarray
+        The fit.
+    radius, rms_radius, confidence_level : float
+    model, models
+        The chosen model, and all of them.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import confregions as cr
+    >>> f = np.sin(np.linspace(0, 6, 500))
+    >>> y = np.random.default_rng(0).normal(f, 0.3)
+    >>> ball = cr.regression_ball(y, sigma=0.3)
+    >>> ball.radius < ball.trivial_radius
+    True
+    """
+
+    fit_level: float | None  # None for the residual ball
+
+    @property
+    def method(self) -> str:
+        return "residual" if self.fit_level is None else "baraud"
+
+    def radius_at_tolerance(self, sigma_tolerance: float | None) -> float:
+        """The radius that another `sigma_tolerance` would give, without fitting again. Its center may differ."""
+        self._require_given_sigma()
+        fits = [model.fit for model in self.models]
+        noise = self.data.noise.within(sigma_tolerance).for_method(self.fit_level)
+        models = model_radii(self.data.signal, fits, 1 - self.confidence_level, noise, self.fit_level)
+        return min(model.radius for model in models)
+
+    @property
+    def theory_bounds(self) -> Interval:
+        """For signals in the chosen model, and a radius kept to with probability 1 − `fit_level` (or 80%).
+
+        No honest ball can promise less than `low`, and this one promises `high`. A single run may fall outside.
+        """
+        self._require_given_sigma()
+        noise = self.data.noise
+        n = self.data.signal.y.size
+        dimension = self.model.dimension
+        log_weight = self.model.log_weight
+        if self.fit_level is None:
+            log_weight = float(np.min(split_weight(n, np.array([dimension]), np.array([log_weight]))))
+        lower = lower_squared(n, dimension, self._alpha, 1 - self.confidence_level, noise.eta)
+        upper = upper_squared(n, dimension, self._alpha, log_weight, noise.eta)
+        return Interval(*(noise.unit * noise.high * math.sqrt(squared) for squared in (lower, upper)))
+
+    def _require_given_sigma(self) -> None:
+        if self.data.noise.dof:
+            raise InputError(
+                "This applies to a given `sigma`. One from replicates has its uncertainty counted already."
+            )
+
+    @property
+    def _alpha(self) -> float:
+        return self.fit_level or 0.2
+
+    @property
+    def methods(self) -> str:
+        families = ", ".join(dict.fromkeys(model.family for model in self.models))
+        noise = self.data.noise
+        replicates = (
+            " from replicates. Its χ² interval was counted in the error probability; the means of the replicates, "
+            "which need none, were given an F ball"
+        )
+        return (
+            f"The {self.center.size:,} observations were fitted by least squares in {len(self.models):,} linear models "
+            f"({families}), each with a share of the error probability fixed in advance. "
+            f"{construction(self.fit_level)} "
+            f"The noise was taken to be independent and Gaussian, with standard deviation {noise.description}"
+            f"{replicates * bool(noise.dof)}. {noise.guard_method}"
+            f"The least ball was that of {self.model.name}: with {percent(self.confidence_level)} confidence, the "
+            f"root-mean-square error of this fit is at most {self.in_units(self.rms_radius)}."
+        )
+
+    def facts(self) -> dict[str, str]:
+        noise = self.data.noise
+        root_n = math.sqrt(self.center.size)
+        facts = {
+            "Model": f"{self.model.name} (dimension {self.model.dimension:,}), the best of "
+            f"{counted(len(self.models), 'model')} by the {self.method} method",
+            **self._radius_facts(),
+        }
+        if noise.dof:
+            facts["Noise"] += f", and allowed to be {noise.low * noise.unit:.3g} to {noise.high * noise.unit:.3g}"
+            return facts
+        if noise.high < 1.02:
+            facts["If σ is off"] = (
+                f"with σ known only to 2% (`sigma_tolerance=0.02`) the radius would be "
+                f"{self.in_units(self.radius_at_tolerance(0.02) / root_n)} RMS"
+            )
+        low, high = (bound / root_n for bound in self.theory_bounds)
+        facts["Theory"] = (
+            f"if the truth is in this model, then in {percent(1 - self._alpha)} of runs this ball's RMS radius is "
+            f"under {self.in_units(high)}; no honest ball can promise under {abs(rounded_up(-low)):g}"
+        )
+        return facts
+
+
+def construction(fit_level: float | None) -> str:
+    """How the radius of a model was found, for a methods section."""
+    if fit_level is None:
+        return (
+            "Each model's radius bounded its bias by inverting the noncentral χ² law of its residual, and its noise "
+            "by a χ² quantile, a variant of the confidence balls of Baraud (2004)."
+        )
+    return (
+        f"Each model that passed a χ² test of fit at level {percent(fit_level)} was given the radius of Baraud (2004)."
+    )
+
+
+def regression_ball(
+    y: ArrayLike,
+    *,
+    sigma: ArrayLike | Literal["replicates"] | None = None,
+    sigma_tolerance: float | None = None,
+    x: ArrayLike | None = None,
+    models: Literal["auto"] | Family | Sequence[Family] = "auto",
+    method: Literal["residual", "baraud"] = "residual",
+    fit_level: float | None = None,
+    confidence_level: float = 0.95,
+) -> RegressionBall:
+    """Fit y = f + noise, and bound the distance from the fit to f, whatever f is.
+
+    The noise must be independent and Gaussian.
+
+    Parameters
+    ----------
+    y : array_like
+        A curve, or an image of any number of axes.
+    sigma : float or array_like
+        The noise's standard deviation: a number, one for each point, or "replicates" to estimate it from
+        observations at equal x. With one for each point, radii are in units of these error bars.
+    sigma_tolerance : float, optional
+        How well sigma is known; 0.02 means within 2%. Too large a sigma hides bias, so the ball also allows for the
+        smaller one that the data may show. 0 declares sigma exact, and turns that guard off.
+    x : array_like, optional
+        Where a curve was observed, in any order, with gaps or repeats. Equally spaced by default.
+    models : "auto", Family or sequence of Family
+        One or several families from `confregions.models`, chosen without looking at y.
+    method : {"residual", "baraud"}
+        "residual" uses the size of each model's residual; "baraud" is the paper's, which only tests it.
+    fit_level : float, optional
+        The level of the paper's tests of fit, 0.2 by default.
+    confidence_level : float, default 0.95
+        The least probability that the ball holds f.
+
+    Returns
+    -------
+    RegressionBall
+
+    References
+    ----------
+    .. [1] Baraud (2004). Confidence balls in Gaussian regression. The Annals of Statistics 32, 528–551.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import confregions as cr
+    >>> f = np.sin(np.linspace(0, 6, 500))
+    >>> y = np.random.default_rng(0).normal(f, 0.3)
+    >>> cr.regression_ball(y, sigma=0.3).contains(f)
+    True
+    """
+    beta = float(1 - probability(confidence_level, "confidence_level"))
+    fit_level = checked_fit_level(method, fit_level, confidence_level)
+    families = _families(models)
+    observed = Observations.checked(y, x)
+    if sigma is None:
+        raise InputError(f'{WHY_SIGMA} If some x were measured more than once, use `sigma="replicates"`.')
+    if isinstance(sigma, str) and sigma == "replicates":
+        if sigma_tolerance not in (None, 0):
+            raise InputError('Leave out `sigma_tolerance` with `sigma="replicates"`, which finds its own range.')
+        data = observed.with_replicates(_FOR_SIGMA * beta)
+        beta *= 1 - _FOR_SIGMA
+    else:
+        data = observed.with_sigma(sigma, sigma_tolerance)
+
+    fits = combined_fits(families, data.signal)
+    if data.noise.dof:  # the F ball around the replicates' means is a strong candidate, and gets half
+        fits = [dataclasses.replace(fit, share=fit.share / 2) for fit in fits]
+    fits.append(unsmoothed(data.signal, spare_share(fits)))
+    data = guarded(data, fits, fit_level)
+    rated = model_radii(data.signal, fits, beta, data.noise, fit_level)
+    refuse_overstated_sigma(data.signal, rated, data.noise)
+    best = min(rated, key=lambda model: model.radius)
+    center = data.restore(best.fit.center())
+    return RegressionBall(center, best.radius, float(confidence_level), data, best, rated, fit_level)
+
+
+def _families(models: object) -> list[Family]:
+    listed = list(models) if isinstance(models, list | tuple) else [models]
+    listed = [Auto() if isinstance(item, str) and item == "auto" else item for item in listed]
+    if not listed or not all(isinstance(item, Family) and not isinstance(item, type) for item in listed):
+        raise InputError(
+            '`models` must be "auto", a family such as confregions.models.Splines(), or a list of families. '
+            "Wrap your own design matrices in confregions.models.Matrices([...])."
+        )
+    return cast(list[Family], listed)

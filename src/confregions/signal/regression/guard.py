@@ -1,0 +1,77 @@
+"""The guard against an overstated σ: its range reaches down to the scatter that the data show.
+
+A wider range only enlarges a ball, so the guarantee for a σ in the stated range stays. What the guard adds for a
+smaller σ is approximate: a signal as rough as noise raises every estimate.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from ...arrays import Floats
+from .blocks import Blocks
+from .observations import Scaled
+from .signal import Fit, Signal
+
+_BLOCK = 16
+_TERMS = 3
+_LEAST_FACTOR = 1e-3
+
+
+def guarded(data: Scaled, fits: Sequence[Fit] = (), fit_level: float | None = None, *, ordered: bool = True) -> Scaled:
+    """`data` with the scatter that the `fits` leave or, if neighbours are `ordered`, that they show."""
+    if data.noise.dof:
+        return data
+    signal = data.signal
+    estimates = [*_of_models(signal, fits), *(_of_neighbours(signal) if ordered else ())]
+    # An estimate that is low by luck would cost radius when σ is right. So each is raised by about its standard error,
+    # which a ball's own margin covers. That margin grows as the error probability is shared among more models.
+    margin = min(0.45 + 0.7 * math.sqrt(-math.log(max((fit.share for fit in fits), default=1))), 1.5)
+    variances = [rss / dof * (1 + margin * math.sqrt(2 / dof - 1 / signal.y.size)) for rss, dof in estimates]
+    step = 0.05 / math.sqrt(signal.y.size)  # rounded down, so that repeated calls find the paper's radii in their cache
+    scatter = max(math.sqrt(step * np.floor(min(variances, default=math.inf) / step)), _LEAST_FACTOR)
+    return data.with_noise(replace(data.noise, scatter=scatter).for_method(fit_level))
+
+
+def _of_models(signal: Signal, fits: Sequence[Fit]) -> Iterator[tuple[float, float]]:
+    for fit in fits:
+        # A search among M models takes up to about 2 log M more from the residual.
+        dof = signal.y.size - fit.dimension - 2 * fit.log_count
+        if dof >= signal.y.size / 4:
+            yield fit.rss, dof
+
+
+def _of_neighbours(signal: Signal) -> Iterator[tuple[float, float]]:
+    """Differences suffer least from jumps and edges, and local parabolas least from steep slopes."""
+    if len(signal.shape) > 1:
+        longest_last = np.argsort(signal.shape, kind="stable")
+        y, precision = (values.reshape(signal.shape).transpose(longest_last) for values in (signal.y, signal.precision))
+        x = np.arange(float(y.shape[-1]))
+    else:
+        x = np.arange(float(signal.y.size)) if signal.x is None else signal.x
+        order = np.argsort(x, kind="stable")
+        x = x[order]
+        y = signal.y[order]
+        precision = signal.precision[order]
+
+    blocks = Blocks.cut(x, y, precision, _BLOCK)
+    if blocks.size > _TERMS:
+        yield from _pooled(blocks.residual_squares(_TERMS), blocks.size - _TERMS, 1.0)
+    variance = precision**-2
+    for axes in range(1, min(y.ndim, 2) + 1):  # along the longest axis, then across the next as well
+        y = np.swapaxes(y, -1, -axes)
+        variance = np.swapaxes(variance, -1, -axes)
+        y = np.diff(y)
+        variance = variance[..., 1:] + variance[..., :-1]
+        # Successive differences overlap, so three tell as much as two independent ones.
+        yield from _pooled(np.ravel(y**2 / variance), 1, (2 / 3) ** axes)
+
+
+def _pooled(squares: Floats, dof: int, worth: float) -> Iterator[tuple[float, float]]:
+    """Those that are larger than the stated σ allows hold a jump or a spike, and are left out."""
+    plain = squares[squares < special.chdtri(dof, 0.01 / max(squares.size, 1))]
+    if plain.size:
+        yield worth * float(plain.sum()), worth * dof * plain.size
