@@ -93,7 +93,9 @@ def others_cell(name, study):
 
 
 def others(pool):
-    grid(pool, others_cell, ["Gaussian", "Gaussian, smooth", "Lognormal", "Blood cells"], by_size([15, 100]), ["Noise"])
+    grid(
+        pool, others_cell, ["Gaussian", "Gaussian, smooth", "Lognormal", "Brain volumes"], by_size([15, 100]), ["Noise"]
+    )
 
 
 def power_row(label, name, study, effect):

@@ -164,6 +164,14 @@ def test_a_small_first_job_compiles_nothing_and_gives_the_compiled_numbers(tmp_p
     assert cold == [*compiled[:8], "0"]
 
 
+def test_a_first_job_on_constant_data_finds_nothing(tmp_path):
+    code = """
+        design = cr.LinearModel("x", {"x": np.arange(12.0)}, "x")
+        print(cr.cluster_test(np.zeros((12, 30)), design, method="mass", n_resamples=99).n_significant)
+    """
+    assert python(code, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}).communicate(timeout=240)[0] == "0\n"
+
+
 def test_a_kernel_is_compiled_once_its_budget_is_spent_and_then_stays_compiled(tmp_path):
     code = """
         from confregions.kernels.columns import tangents

@@ -124,6 +124,7 @@ FAULTS = {
     "by turns": ("exponential", cr.TwoSample(SMALL), np.where(SMALL[:, None], np.resize([2, 0.5], 300), 1)),
     "strata": ("exponential", cr.TwoSample(SMALL, strata=np.arange(38) % 2), 1.0 + SMALL),
     "slope": ("gaussian", SLOPE, np.exp(0.7 * X)),
+    "sparse slope": ("sparse", SLOPE, np.exp(X / 2)),
     "both ends": ("gaussian", SLOPE, np.exp(0.7 * np.abs(X))),
     "F": ("gaussian", cr.LinearModel("g", {"g": THREE}, "g"), 1 + 2.0 * (THREE == "a")),
     "a third group": (

@@ -153,6 +153,22 @@ def test_the_test_rejects_what_the_band_excludes(name, alternative, k, skewed, g
         assert cr.multiple_test(y, design, null=null, **options).rejected[excluded].all()
 
 
+def test_effects_that_bridge_two_units_dont_part_band_and_test():
+    y = np.random.default_rng(2).normal(size=(12, 300)) * np.repeat([1, 100], [100, 200])
+    y += np.concatenate([2.0 ** np.arange(8), np.linspace(0, 2.5, 92), np.zeros(200)]) - y.mean(axis=0)
+    band, tests = cr.analyze(y, rng=0)
+    assert tests.rejected[band.above(0)].all()
+
+
+@pytest.mark.parametrize("k", [10, 50])
+def test_a_tied_column_of_few_cells_hides_nothing(k):
+    group, y = np.arange(20) < 10, np.random.default_rng(0).normal(size=(20, k))
+    y[:, 0] += 10 * group
+    y[:, 1] = np.nan
+    y[[0, 1, 10, 11], 1] = [0, 1, 1, 0]
+    assert cr.multiple_test(y, cr.TwoSample(group), nan_policy="omit", n_resamples=1999, rng=0).pvalue[0] < 0.01
+
+
 @pytest.mark.parametrize("skewed", [False, True])
 def test_above_comes_close_to_the_one_sided_test(skewed):
     rng = np.random.default_rng(0)

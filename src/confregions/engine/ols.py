@@ -34,6 +34,7 @@ class OLSFit:
     effects: Effects
     counts: Ints  # units behind each coordinate: one number, unless missing cells are skipped
     df: Ints
+    spreads_without_largest: Floats  # of each column, once the row of its largest residual is left out
     welch: Welch | None
     diagnostics: Diagnostics
     cache: dict[Hashable, Any]
@@ -123,8 +124,11 @@ def fit_model(
         numbers |= {name: np.asarray(value) for name, value in complete.items()}
     residual_norm = numbers["residual_norm"]
     sums = numbers.get("incomplete_sums") if incomplete else None
-    own_share = numbers["largest_square"] / (1 - model.leverage[numbers["largest_row"]])
-    wild = wild_columns(residual_norm, own_share, numbers["df"])
+    # Leaving a row out takes e² / (1 − h) from the residual sum of squares.
+    largest_share = numbers["largest_square"] / (1 - model.leverage[numbers["largest_row"]])
+    spreads = residual_norm / np.sqrt(np.maximum(numbers["df"], 1))
+    without_largest = spreads * np.sqrt(np.maximum(1 - largest_share, 0))
+    wild = wild_columns(spreads, without_largest)
     wild_cells = tuple(
         WildCell(column, model.units.name(int(numbers["largest_row"][column])), dataset.space.name(column))
         for column in wild.tolist()
@@ -135,6 +139,7 @@ def fit_model(
         Effects(numbers["estimate"], residual_norm, numbers["contrast_length"], numbers["rounding"]),
         numbers["counts"],
         numbers["df"],
+        without_largest,
         None if model.equal_var else welch_of(model, residual_norm, numbers["squares"], sums),
         diagnose(model, n_skewed, int(np.count_nonzero(residual_norm)), row_squares, wild_cells),
         {measure: numbers[measure] for measure in measures},

@@ -23,6 +23,7 @@ _LIMIT = 2.0  # standard deviations of the resampled statistics
 _ENOUGH_SAMPLES = 20  # with less, a fault is easily missed, so the limit falls by one with each halving
 _ENOUGH_COLUMNS = 200  # more don't make up for few samples
 _LOWEST_LIMIT = 0.5  # where all rows weigh alike, as in one sample or equal groups, and t is more robust
+_SPARSE = 0.5  # a typical L-skewness beyond this, as of mostly zeros, hides unequal spread and makes it more harmful
 _CURVATURE_WEIGHT = 0.5
 
 # These only bound the work. The draws are always the same, so the verdict doesn't depend on the seed.
@@ -44,13 +45,13 @@ class Verdict(NamedTuple):
 
     @property
     def is_clear(self) -> bool:
-        """Whether the data show the fault. Few data fail where they merely can't rule it out."""
+        """Whether the data show the fault. Few or sparse data fail where they merely can't rule it out."""
         return self.z > _LIMIT
 
     @property
     def finding(self) -> str:
         """What the data do, in words."""
-        verb = "show" if self.is_clear else "are too few to rule out" if self.fails else "show no sign of"
+        verb = "show" if self.is_clear else "can't rule out" if self.fails else "show no sign of"
         return f"{verb} {self.fault}"
 
 
@@ -69,6 +70,8 @@ def check(fit: OLSFit) -> Verdict | None:
     with serial_blas():
         if flips:
             return Verdict(SKEW, HOSKING, _asymmetry(residuals, draws), limit)
+        if np.median(np.abs(l_skewness(np.nan_to_num(residuals)))) > _SPARSE:
+            limit -= _LIMIT
         return Verdict("unequal spread", GLEJSER, _unequal_spread(residuals, model, draws), limit)
 
 

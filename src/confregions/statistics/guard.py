@@ -124,7 +124,7 @@ def _added_spread(fit: OLSFit) -> Floats:
     no spread at all.
     """
     spreads = fit.spreads
-    usual = usual_spreads(spreads)
+    usual = usual_spreads(spreads, fit.spreads_without_largest)
     share = _ADDED_SHARE * min(1.0, _MANY_SAMPLES / fit.model.n_samples)
     if usual.any():
         return math.sqrt(share) * usual

@@ -2,7 +2,7 @@
 
 Let S be a column's sum of squares about its null value, and A a share of the usual one. The moderated score is the
 classical one times √(S / (S + A)). That factor is never taken below a floor r, so a column in small units is judged by
-its classical t, at a threshold 1/r times as high. No resample changes S. docs/guarantees.md says what that proves.
+its classical t, at a threshold 1/r times as high. No resample changes S. docs/moderation.md says what that proves.
 """
 
 from __future__ import annotations
@@ -59,7 +59,7 @@ class Moderation:
             return None
         shares = cls(added_length, _NO_FLOOR).added_shares(lengths)
         moderated = _pilot_threshold(fit, centre, shares, _MODERATED_LEVEL, resamples)
-        classical = _pilot_threshold(fit, centre, np.asarray(0.0), _CLASSICAL_LEVEL, resamples)
+        classical = _pilot_threshold(fit, centre, np.zeros_like(shares), _CLASSICAL_LEVEL, resamples)
         return cls(added_length, moderated / classical if 0 < moderated < classical else 1.0)
 
     def added_shares(self, lengths: Floats) -> Floats:
@@ -85,7 +85,7 @@ class Moderation:
 
 
 def _is_far_from_null(fit: OLSFit, null: Floats) -> bool:
-    """Whether the typical column of some unit has a clear effect. Large effects can pass for a unit."""
+    """Whether the typical column of some unit has a clear effect, or effects hide the gap between two units."""
     model = fit.model
     far = float(Side("two-sided", model.rank).t_at(_FAR_FROM_NULL, model.df))
     far_square = far**2 if model.rank == 1 else far * model.rank
@@ -93,6 +93,8 @@ def _is_far_from_null(fit: OLSFit, null: Floats) -> bool:
     tested = lengths > 0
     usual = usual_spreads(lengths[tested])
     residual_norm = fit.effects.residual_norm[tested]
+    if len(np.unique(usual)) < len(np.unique(usual_spreads(residual_norm))):
+        return True
     return any(
         length > np.median(residual_norm[usual == length]) * np.sqrt(1 + far_square / model.df)
         for length in np.unique(usual)
@@ -111,6 +113,8 @@ def _pilot_threshold(fit: OLSFit, centre: Floats, added: Floats, level: Fraction
     columns, sample = fit.sample
     centre, added = parts_of([centre, added], columns)
     keep = np.flatnonzero(sample.effects.angle(centre)[2] > 0)
+    if not len(keep):
+        return 0.0
     # Exactness needs all the resamples, or draws that are independent of the test's own.
     count = resamples.count if resamples.enumerated else _PILOT_DRAWS
     pilot = Resamples.of(model.scheme.for_side(side), count, resamples.guard_seed + 1)

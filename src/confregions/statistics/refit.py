@@ -135,7 +135,8 @@ class Refit(Statistic[Prepared]):
 def least_squares(model: Model, null: Floats, side: Side, added: Floats) -> StudentT | Refit:
     """The statistic of the max-t test, in the form that suits the model's resamples."""
     if model.scheme.moves_directions or model.refits_columns:
-        return Refit(side, model, null, added, matches_tails=model.refits_columns)
+        # Without moderation, a tied column of few cells would reach the largest score in many resamples.
+        return Refit(side, model, null, added, matches_tails=model.refits_columns and added.ndim > 0)
     return StudentT(side, null, added)
 
 

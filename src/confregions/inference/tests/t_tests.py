@@ -47,7 +47,7 @@ def _max_t_plan(method: str, resamples: Resamples, options: TestOptions, fit: OL
     guard = Guard.of(fit, resamples) if options.moderate else None
     classical = exact = Comparison.of(classical_statistic(model, null, side), fit, resamples)
     # The default tests the statistic that the band inverts, so that the two agree.
-    if moderation or (options.moderate and (is_welch or model.refits_columns)):
+    if moderation or (options.moderate and is_welch):
         added = moderation.added_shares(fit.effects.angle(null)[2]) if moderation else np.asarray(0.0)
         exact = Comparison.of(least_squares(model, null, side, added), fit, resamples)
     jobs = {own: Job(own.statistic, resamples, _REDUCERS[method](own.observed)) for own in (classical, exact)}
