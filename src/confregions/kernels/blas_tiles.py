@@ -7,8 +7,7 @@ from .columns import Columns
 from .compilation import compiled
 from .exact import refine
 from .lanes import BUNDLE, TILE, aligned, load_tile
-from .records import Sweep, let_through
-from .screen import linear_mask
+from .records import Sweep, let_through, linear_mask
 from .weights import Weights
 
 _TILES = 4  # a piece has this many tiles

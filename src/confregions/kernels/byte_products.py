@@ -44,7 +44,7 @@ class _Directions(NamedTuple):
     """The last three have a row for each resample, and two columns: for the tested directions, and for the others."""
 
     pairs: Array  # int16, two rows in each; shaped (resample, direction, pair)
-    units: Floats  # what 1 stands for
+    units: Floats  # the value of one integer step
     lengths: Floats  # of the rounded directions together
     errors: Floats  # of their rounding
 
@@ -57,8 +57,8 @@ def sweep_byte_products(columns: Columns, weights: Weights, sweep: Sweep) -> Non
     )
     rounded = aligned(2 * directions.pairs.shape[2] * TILE, np.int8)
     workspace = rounded, aligned(-(-n // _STAGE) * TILE, np.int16), aligned(3 * TILE, np.int16)
-    for own in workspace:
-        own[:] = 0
+    for buffer in workspace:
+        buffer[:] = 0
     _sweep(columns, directions, workspace, sweep)
 
 
@@ -77,33 +77,36 @@ def _round_directions(
     count, width, n = directions.shape
     for b in range(count):
         for j in range(width):
-            own = directions[b, j]
+            direction = directions[b, j]
             kind = int(j >= rank)
             for start in range(0, n, _STAGE):
                 square = 0.0
                 largest = 1e-30
                 for i in range(start, min(start + _STAGE, n)):
-                    square = square + own[i] * own[i]
-                    largest = max(largest, abs(own[i]))
+                    square = square + direction[i] * direction[i]
+                    largest = max(largest, abs(direction[i]))
                 units[b, kind] = max(units[b, kind], largest / (_OFFSET - 1), math.sqrt(square) / _DIRECTION)
         for j in range(width):
-            own = directions[b, j]
+            direction = directions[b, j]
             kind = int(j >= rank)
             unit = units[b, kind]
             length = 0.0
             error = 0.0
             for i in range(n):
-                nearest = np.rint(own[i] / unit)
+                nearest = np.rint(direction[i] / unit)
                 rounded[b, j, i] = np.int32(nearest) + _OFFSET
                 length += (nearest * unit) ** 2
-                error += (nearest * unit - own[i]) ** 2
+                error += (nearest * unit - direction[i]) ** 2
             lengths[b, kind] += length
             errors[b, kind] += error
 
 
 @called
 def _round_tile(bundles: Floats, tile: int, rounded: Array, starts: Array) -> tuple[float, float]:
-    """Returns what 1 stands for, and the greatest length of a rounding. `starts` cancel the directions' offset."""
+    """Round a tile to int8. Returns the value of one integer step, and the greatest length of a rounding error.
+
+    `starts` receives the initial sums that cancel the directions' offset.
+    """
     n = bundles.shape[1]
     unit = 1e-6
     squares = np.zeros(TILE)
@@ -142,7 +145,7 @@ def _round_tile(bundles: Floats, tile: int, rounded: Array, starts: Array) -> tu
 
 @inlined
 def _products(workspace: tuple[Array, Array, Array], pairs: Array, b: int, j: int, shift: int) -> Vector:
-    """Of a tile with one direction, over 2^shift."""
+    """The products of a tile with direction j of resample b, divided by 2^shift."""
     rounded, starts, buffers = workspace
     stage = 0
     while True:

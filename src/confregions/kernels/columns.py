@@ -53,6 +53,7 @@ def columns_of(
 
 
 def padded(keep: Ints) -> Ints:
+    """Filled up to whole bundles with copies of the last entry."""
     return np.concatenate([keep, np.repeat(keep[-1:], -len(keep) % BUNDLE)])
 
 
@@ -102,9 +103,9 @@ def tangents(a: Floats, w: Floats) -> Floats:
 def random_sums(columns: Columns) -> Floats:
     """One random combination of the first columns and one of the second, each scaled to a largest entry of 1."""
     sums = np.zeros((2, columns.first.shape[1]))
-    for own, bundles in zip(sums, columns[:2], strict=True):
+    for total, bundles in zip(sums, columns[:2], strict=True):
         if len(bundles):
             bundles = np.where(np.isnan(bundles), 0.0, bundles)
             factors = np.random.default_rng(0).standard_normal((len(bundles), BUNDLE))
-            own[:] = np.einsum("jil,jl->i", bundles, factors / np.abs(bundles).max(axis=1).clip(1e-300))
+            total[:] = np.einsum("jil,jl->i", bundles, factors / np.abs(bundles).max(axis=1).clip(1e-300))
     return sums

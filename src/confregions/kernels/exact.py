@@ -16,7 +16,7 @@ from .compilation import called, compiled, inlined
 from .interpreted import Budget
 from .lanes import BUNDLE, TILE, Vector, add, load_bundle, multiply, multiply_add, store
 from .records import Buffers, Sweep, extend_intervals, let_all_through, list_scores
-from .signed_sums import CHUNK, signed_sums
+from .signed_sums import AT_ONCE, signed_sums
 from .weights import Weights
 
 
@@ -46,7 +46,7 @@ def plain_dot(weights: Array, columns: Floats) -> Floats:
 def _refitted(
     sums: Vector, bundles: Floats, bundle: int, weights: Array, b: int, rank: int, scores: Floats, left: Floats
 ) -> Vector:
-    """From the `sums` of the first direction. `scores` and `left` are room to work in."""
+    """A bundle's REFIT scores, given the `sums` of the first direction. `scores` and `left` are scratch space."""
     n = bundles.shape[1]
     tested = multiply(sums, sums)
     others = multiply(sums, 0.0)
@@ -88,11 +88,11 @@ def refine(columns: Columns, tile: int, sweep: Sweep) -> None:
     buffers = sweep.buffers
     bars = sweep.reach if columns.form == LINEAR else sweep.reach[:0]
     for place in range(min(TILE // BUNDLE, len(columns.first) - tile * (TILE // BUNDLE))):
-        if not sweep.lists and sweep.n_closed[0] > len(sweep.closed):  # the sweep has failed
+        if not sweep.lists and sweep.n_closed[0] > len(sweep.closed):  # `closed` is full, so the sweep is given up
             break
         bundle = tile * (TILE // BUNDLE) + place
-        for at in range(0, buffers.n_hits[place], CHUNK):
-            resamples = buffers.hits[place, at : min(at + CHUNK, buffers.n_hits[place])]
+        for at in range(0, buffers.n_hits[place], AT_ONCE):
+            resamples = buffers.hits[place, at : min(at + AT_ONCE, buffers.n_hits[place])]
             resamples = resamples[: _products(columns.first, bundle, buffers, resamples, bars, buffers.firsts)]
             if columns.form != LINEAR:
                 _scores(columns, bundle, buffers, resamples)
@@ -105,7 +105,7 @@ def refine(columns: Columns, tile: int, sweep: Sweep) -> None:
 
 @called
 def _scores(columns: Columns, bundle: int, buffers: Buffers, resamples: Array) -> None:
-    """Turn the first sums into scores. Those of two sides keep the sign of their sum."""
+    """Turn the first sums into scores. Two-sided scores keep the sign of their sum."""
     first, second, roots, form, two_sided, rank = columns
     sums = buffers.firsts
     seconds = buffers.seconds
@@ -113,8 +113,12 @@ def _scores(columns: Columns, bundle: int, buffers: Buffers, resamples: Array) -
         scores = seconds[:BUNDLE]
         left = seconds[BUNDLE:]
         for at in range(len(resamples)):
-            own = load_bundle(sums, at * BUNDLE)
-            store(sums, at * BUNDLE, _refitted(own, first, bundle, buffers.weights, resamples[at], rank, scores, left))
+            first_sums = load_bundle(sums, at * BUNDLE)
+            store(
+                sums,
+                at * BUNDLE,
+                _refitted(first_sums, first, bundle, buffers.weights, resamples[at], rank, scores, left),
+            )
         return
     _products(second, bundle, buffers, resamples, seconds[:0], seconds)
     for at in range(len(resamples) * BUNDLE):
@@ -138,10 +142,10 @@ def products(weights: Weights, matrix: Floats, keep: Ints) -> Floats:
     buffers = Buffers.of(weights)
     resamples = np.arange(len(weights), dtype=np.uint32)
     result = np.empty((len(weights), len(bundles), BUNDLE))
-    for bundle, at in itertools.product(range(len(bundles)), range(0, len(weights), CHUNK)):
-        own = resamples[at : at + CHUNK]
-        _products(bundles, bundle, buffers, own, np.empty(0), buffers.firsts)
-        result[at : at + CHUNK, bundle] = buffers.firsts.reshape(-1, BUNDLE)[: len(own)]
+    for bundle, at in itertools.product(range(len(bundles)), range(0, len(weights), AT_ONCE)):
+        some = resamples[at : at + AT_ONCE]
+        _products(bundles, bundle, buffers, some, np.empty(0), buffers.firsts)
+        result[at : at + AT_ONCE, bundle] = buffers.firsts.reshape(-1, BUNDLE)[: len(some)]
     return result.reshape(len(weights), -1)[:, : len(keep)]
 
 

@@ -1,4 +1,4 @@
-"""Least squares on the rows that a column has."""
+"""Least squares for columns with missing cells, or gaps. Each column is fitted on the rows that it has."""
 
 import math
 from typing import NamedTuple
@@ -8,11 +8,11 @@ import numpy as np
 from ..arrays import Bools, Floats
 from .compilation import compiled, inlined
 
-_DEPENDENT = 1e-10  # what is left of a unit direction's square, when it adds nothing to the ones before it
+_DEPENDENT = 1e-10  # a unit direction depends on the earlier ones if they leave less than this of its square
 _STRIP = 64  # resamples that are solved together
 
 
-class GappyFit(NamedTuple):
+class IncompleteFit(NamedTuple):
     """The first four have a row for each column."""
 
     residuals: Floats  # 0 in the gaps
@@ -24,28 +24,31 @@ class GappyFit(NamedTuple):
     n_fitted: Floats  # the rank of the model on these rows
 
 
-def fit_incomplete(columns: Floats, observed: Bools, basis: Floats, rank: int) -> GappyFit:
-    """`columns` are rows, with 0 in the gaps and no value above 1. The first `rank` rows of `basis` are tested."""
-    fit = GappyFit(columns.copy(), *np.zeros((3, *columns.shape)), *np.zeros((3, len(columns))))
+def fit_incomplete(columns: Floats, observed: Bools, basis: Floats, rank: int) -> IncompleteFit:
+    """Each row of `columns` is one column of the data, with 0 in the gaps and no value above 1.
+
+    The first `rank` rows of `basis` are tested.
+    """
+    fit = IncompleteFit(columns.copy(), *np.zeros((3, *columns.shape)), *np.zeros((3, len(columns))))
     _fit(observed, np.ascontiguousarray(basis[::-1]), len(basis) - rank, fit)
     return fit
 
 
 @compiled
-def _fit(observed: Bools, basis: Floats, n_others: int, fit: GappyFit) -> None:
-    own = np.empty(basis.shape)
+def _fit(observed: Bools, basis: Floats, n_others: int, fit: IncompleteFit) -> None:
+    orthonormal = np.empty(basis.shape)
     for k in range(len(observed)):
         residual = fit.residuals[k]
         direction = fit.direction[k]
         rounding = 4e-28 * len(residual) * _dot(residual, residual)
         least = 1.0
         for j in range(len(basis)):
-            vector = own[j]
+            vector = orthonormal[j]
             for i in range(len(vector)):
                 vector[i] = basis[j, i] if observed[k, i] else 0.0
             for _ in range(2):  # Gram and Schmidt, twice for accuracy
                 for earlier in range(j):
-                    _subtract(vector, _dot(own[earlier], vector), own[earlier])
+                    _subtract(vector, _dot(orthonormal[earlier], vector), orthonormal[earlier])
             square = _dot(vector, vector)
             length = math.sqrt(square) if square > _DEPENDENT else 0.0
             for i in range(len(vector)):

@@ -107,8 +107,6 @@ load_bundle = _loader(BUNDLE)
 load_quarter = _loader(QUARTER)
 add = _elementwise(lambda builder, is_float, a, b: builder.fadd(a, b) if is_float else builder.add(a, b))
 multiply = _elementwise(lambda builder, is_float, a, b: builder.fmul(a, b) if is_float else builder.mul(a, b))
-divide = _elementwise(lambda builder, is_float, a, b: builder.fdiv(a, b))
-larger = _elementwise(lambda builder, is_float, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 shift_right = _elementwise(lambda builder, is_float, a, b: builder.ashr(a, b))
 
 
@@ -130,6 +128,21 @@ def store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
         builder.store(args[2], _address(context, builder, array, args[0], args[1], lanes), align=1)
 
     return types.void(array, types.intp, lanes), build
+
+
+@_operation
+def prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Ask the processor for an element before it is needed."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, word(0), word(3), word(1)])  # to read, into every level of the data cache
+
+    return types.void(array, types.uintp), build
 
 
 @_operation
@@ -231,17 +244,6 @@ def bundles_reaching(_: Any, lanes: Any, cut: Any) -> Any:
 
 
 @_operation
-def only_above(_: Any, lanes: Any, tested: Any, cut: Any) -> Any:
-    """Float lanes where those of `tested` are above `cut`, and 0 elsewhere."""
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        above = builder.fcmp_ordered(">", args[1], _spread(context, builder, args[2], cut, lanes))
-        return builder.select(above, args[0], ir.Constant(args[0].type, None))
-
-    return lanes(lanes, tested, cut), build
-
-
-@_operation
 def any_above(_: Any, lanes: Any, cut: Any) -> Any:
     """Whether a lane of a tile of integers is above `cut`. This is much quicker than `peak`."""
 
@@ -281,7 +283,7 @@ def pair_products(_: Any, array: Any, offset: Any, pair: Any) -> Any:
         theirs = builder.bitcast(_spread(context, builder, args[2], pair, lanes), ours.type)
         if "+avx2" not in context.codegen().magic_tuple()[2]:
             products = builder.mul(
-                *(builder.sext(own, ir.VectorType(ir.IntType(16), 2 * TILE)) for own in (ours, theirs))
+                *(builder.sext(side, ir.VectorType(ir.IntType(16), 2 * TILE)) for side in (ours, theirs))
             )
             return builder.add(*(pick(products, products, range(start, 2 * TILE, 2)) for start in (0, 1)))
         # LLVM doesn't find this instruction by itself.

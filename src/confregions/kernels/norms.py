@@ -7,7 +7,7 @@ from .columns import columns_of
 from .compilation import compiled
 from .interpreted import interpreted_at_first
 from .lanes import BUNDLE, add, aligned, load_bundle, magnitude, multiply, root, store
-from .signed_sums import CHUNK, new_table, signed_sums
+from .signed_sums import AT_ONCE, new_table, signed_sums
 from .weights import Weights
 
 _PIECE = 2**17  # numbers in one piece of a product, or of the weights as float64
@@ -17,14 +17,14 @@ def lp_norms(matrix: Floats, weights: Weights, p: float) -> Floats:
     """The ℓp norm of each row of `weights @ matrix`, a piece at a time."""
     if weights.are_signs and p <= 8 and 2 * p % 1 == 0:
         bundles = columns_of(matrix, np.arange(matrix.shape[1])).first
-        bundles[-1, :, (matrix.shape[1] - 1) % BUNDLE + 1 :] = 0.0  # the copies that fill it up
+        bundles[-1, :, (matrix.shape[1] - 1) % BUNDLE + 1 :] = 0.0  # the padding must not count
         scale = float(np.abs(bundles).max()) or 1.0  # keeps the powers in range
         bundles /= scale
         totals = np.zeros((len(weights), BUNDLE))
         table = new_table()
-        sums = aligned(CHUNK * BUNDLE, np.float64)
-        for at in range(0, len(weights), CHUNK):
-            _add_powers(bundles, weights.stored[at : at + CHUNK], int(2 * p), table, sums, totals[at : at + CHUNK])
+        sums = aligned(AT_ONCE * BUNDLE, np.float64)
+        for at in range(0, len(weights), AT_ONCE):
+            _add_powers(bundles, weights.stored[at : at + AT_ONCE], int(2 * p), table, sums, totals[at : at + AT_ONCE])
         return np.asarray(scale * totals.sum(axis=1) ** (1 / p))
     norms = np.zeros(len(weights))
     for start, rows in weights.pieces(max(16, _PIECE // max(512, len(matrix)))):
@@ -51,7 +51,7 @@ def _add_powers(bundles: Floats, signs: Array, halves: int, table: Floats, sums:
 
 
 def gram_norms(gram: Floats, weights: Weights) -> Floats:
-    """The same for p = 2, from `matrix @ matrix.T`."""
+    """`lp_norms` for p = 2, from the Gram matrix `matrix @ matrix.T`."""
     squares = np.empty(len(weights))
     for start, rows in weights.pieces(512):
         rows = rows.astype(np.float64, copy=False)

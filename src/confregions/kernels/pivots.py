@@ -1,4 +1,4 @@
-"""Where a resample's sorted scores cross a falling curve of bars."""
+"""Where a resample's sorted scores cross a falling sequence of critical values, the bars."""
 
 import numpy as np
 

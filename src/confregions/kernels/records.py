@@ -1,4 +1,8 @@
-"""What a sweep keeps as it goes: the hits of its screen, and each resample's record of exact scores."""
+"""Each resample's record of exact scores during a sweep, and which bundles of a tile could change it.
+
+A screen calls a `_mask` function on rough sums, and passes the result to `let_through`. The exact scores of those
+bundles then go to `extend_intervals` or `list_scores`.
+"""
 
 import math
 from typing import NamedTuple
@@ -7,9 +11,23 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..arrays import Array, Floats, Ints
+from .columns import ANGLE, RATIO
 from .compilation import called, compiled, inlined
-from .lanes import BUNDLE, TILE, aligned, lanes_above, load_bundle, magnitude, peak
-from .signed_sums import CHUNK, new_table
+from .lanes import (
+    BUNDLE,
+    TILE,
+    Vector,
+    add,
+    aligned,
+    bundles_reaching,
+    lanes_above,
+    load_bundle,
+    magnitude,
+    multiply,
+    multiply_add,
+    peak,
+)
+from .signed_sums import AT_ONCE, new_table
 from .weights import Weights
 
 
@@ -26,29 +44,76 @@ class Buffers(NamedTuple):
 
     @classmethod
     def of(cls, weights: Weights) -> "Buffers":
-        signs, others = (weights.stored if weights.stored.dtype == kind else np.empty((0, 0), kind) for kind in "Bd")
-        firsts, seconds = aligned(2 * CHUNK * BUNDLE, np.float64).reshape(2, -1)
+        stored = weights.stored
+        signs = stored if stored.dtype == np.uint8 else np.empty((0, 0), np.uint8)
+        others = stored if stored.dtype == np.float64 else np.empty((0, 0), np.float64)
+        firsts, seconds = aligned(2 * AT_ONCE * BUNDLE, np.float64).reshape(2, -1)
         hits = np.empty((TILE // BUNDLE, len(weights)), np.uint32)
         return cls(signs, others, new_table(), firsts, seconds, hits, np.zeros(len(hits), np.intp))
 
 
 class Sweep(NamedTuple):
-    """The state of a pass over columns in rising order of their observed.
+    """The state of a pass over columns in rising order of their observed scores, here called levels.
 
     A column whose score reaches its level covers the interval [level, score]. Each resample has one open interval,
-    which grows; when a level lies beyond its end, it goes to `closed` and another opens. If all observed are -inf,
+    which grows; when a level lies beyond its end, it goes to `closed` and another opens. If all levels are -inf,
     the end of the open interval is the plain maximum.
 
     A sweep that `lists` keeps no intervals. Every score above its level goes to `closed`, with the sign of its sum.
     """
 
-    observed: Floats  # per column
-    start: Floats  # per resample
-    reach: Floats
+    observed: Floats  # each column's level
+    start: Floats  # of each resample's open interval
+    reach: Floats  # the end of that interval
     closed: Floats  # rows of (resample, start, reach), or of (resample, column, score)
-    n_closed: Ints  # one number, which counts on when `closed` is full
+    n_closed: Ints  # one number, which keeps counting when `closed` is full
     buffers: Buffers
     lists: bool = False
+
+
+@inlined
+def linear_mask(sums: Vector, two_sided: bool, bar: float, error: float, only_top: bool) -> int:
+    """The bundles whose score may reach `bar`. With `only_top`, just those that may hold the tile's maximum."""
+    if two_sided:
+        sums = magnitude(sums)
+    top = peak(sums)
+    if top < bar - error:
+        return 0
+    return np.intp(bundles_reaching(sums, max(bar, top - error) - error if only_top else bar - error))  # type: ignore[return-value]
+
+
+@inlined
+def may_reach(x: float, y: float, form: int, bar: float) -> bool:
+    """Whether a score of two sums may reach `bar`, if the first is at most x, and the second's `gain` at most y."""
+    x = max(x, 0.0)
+    y = max(y, 0.0)
+    if form == ANGLE:
+        return bar <= 0 or x * x + y * y >= bar * bar
+    return bar <= 0 or x * x >= bar * bar * (1 - y)
+
+
+@inlined
+def gain(y: Vector, form: int) -> Vector:
+    """The second sum, with its sign chosen so that a larger value gives a larger score."""
+    return multiply(y, -1) if form == RATIO else magnitude(y)
+
+
+@inlined
+def paired_mask(x: Vector, y: Vector, form: int, two_sided: bool, bar: float, x_error: float, y_error: float) -> int:
+    """The bundles whose score of two sums may reach `bar`. The sums are in float32."""
+    x = add(magnitude(x) if two_sided else x, x_error)
+    bar = max(bar, -1e9)
+    square = bar * abs(bar)
+    if form == RATIO:
+        # x / √(1 + y) ≥ bar  ⟺  x|x| − bar|bar|·y ≥ bar|bar|
+        margin = multiply_add(y, -square, multiply(x, magnitude(x)))
+        cut = square - bar * bar * y_error
+    else:
+        # An ANGLE score is at most √(x² + y²).
+        y = add(magnitude(y), y_error)
+        margin = multiply_add(y, y, multiply(x, x))
+        cut = square
+    return np.intp(bundles_reaching(margin, cut)) if peak(margin) >= np.float32(cut) else 0  # type: ignore[return-value]
 
 
 @inlined
@@ -82,12 +147,12 @@ def _close(closed: Floats, n_closed: Ints, b: int, first: float, second: float) 
 
 @called
 def list_scores(sweep: Sweep, column: int, resamples: Array, two_sided: bool) -> None:
-    """The scores of the bundle that starts at `column` are in the room's `firsts`, here and below."""
+    """List the scores above the level, for the bundle that starts at `column`. They are in `buffers.firsts`."""
     sums = sweep.buffers.firsts
     level = sweep.observed[column]
     closed = sweep.closed
     n_closed = sweep.n_closed
-    real = (1 << min(BUNDLE, len(sweep.observed) - column)) - 1  # the lanes that are no filling
+    real = (1 << min(BUNDLE, len(sweep.observed) - column)) - 1  # the lanes that are not padding
     for at in range(len(resamples)):
         values = load_bundle(sums, at * BUNDLE)
         beyond = lanes_above(magnitude(values) if two_sided else values, level) & real
@@ -99,6 +164,7 @@ def list_scores(sweep: Sweep, column: int, resamples: Array, two_sided: bool) ->
 
 @called
 def extend_intervals(sweep: Sweep, column: int, resamples: Array, two_sided: bool) -> None:
+    """Update the intervals from the bundle that starts at `column`. Its scores are in `buffers.firsts`."""
     observed, start, reach, closed, n_closed, buffers, _ = sweep
     sums = buffers.firsts
     lowest = np.nextafter(observed[column], -np.inf)
@@ -135,7 +201,9 @@ def all_intervals(closed: Floats, start: Floats, reach: Floats) -> Floats:
     for i in range(len(closed)):
         places[int(closed[i, 0])] += 1
     for b in range(len(reach)):
-        places[b], total = total, total + places[b] + (reach[b] > -math.inf)
+        end = total + places[b] + (reach[b] > -math.inf)
+        places[b] = total
+        total = end
     rows = np.empty((total, 3))
     for i in range(len(closed)):
         b = int(closed[i, 0])

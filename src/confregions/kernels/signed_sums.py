@@ -20,13 +20,13 @@ from .lanes import (
     magnitude,
     multiply,
     multiply_add,
+    prefetch,
     store,
 )
-from .prefetch import prefetch
 
-CHUNK = 1024  # resamples whose sums stay in the second cache
-_STAGE = 8  # octets of signs whose tables, 32 kB, stay in the first
-_FEW = 40  # resamples that are summed sooner than a table is built
+AT_ONCE = 1024  # resamples whose sums stay in the level-2 cache
+_STAGE = 8  # octets of signs whose tables, 32 kB, stay in the level-1 cache
+_FEW = 40  # for so few resamples, summing directly is quicker than building a table
 _SIGNS = 2.0 * np.unpackbits(np.arange(16, dtype=np.uint8)[:, None], axis=1)[:, 4:] - 1
 
 
@@ -55,7 +55,7 @@ def signed_sums(bundle: Floats, signs: Array, resamples: Array, bars: Floats, ta
 
 @inlined
 def _is_narrow(bundle: Floats) -> bool:
-    """Whether all past its first quarter is filling, which is much of the work if the columns are few."""
+    """Whether the bundle is only padding after its first quarter. With few columns, skipping that saves much time."""
     for i in range(len(bundle)):
         for lane in range(QUARTER, BUNDLE):
             if bundle[i, lane] != bundle[i, QUARTER - 1]:
@@ -78,7 +78,7 @@ def _by_tables(
         for at in range(len(resamples)):
             b = resamples[at]
             total = load(sums, at * BUNDLE) if start else zero
-            if start + 128 < signs.shape[1]:  # long rows are too many for the processor to follow
+            if start + 128 < signs.shape[1]:  # the processor can't predict reads from so many long rows
                 prefetch(signs, np.uintp(np.intp(b) * signs.shape[1] + start + 64))
             for place in range(_STAGE):  # a fixed count, so that it is unrolled
                 if place == octets:

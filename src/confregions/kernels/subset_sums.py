@@ -34,8 +34,7 @@ from .lanes import (
     shift_right,
     store,
 )
-from .records import Sweep, let_all_through, let_through
-from .screen import harm, linear_mask, may_reach, paired_mask
+from .records import Sweep, gain, let_all_through, let_through, linear_mask, may_reach, paired_mask
 from .weights import Picks, Weights
 
 _UNROLLED = 5  # groups; for so few, the set-up of a loop would cost as much as the sums
@@ -57,9 +56,10 @@ class _Workspace(NamedTuple):
     @classmethod
     def of(cls, picks: Picks, dtype: type) -> "_Workspace":
         stages, count, per_stage = picks.rows.shape
-        sizes = (per_stage << picks.bits), count if stages > 1 else 0
         return cls(
-            np.zeros((picks.groups * picks.bits, TILE), np.int16), *(aligned(own * TILE, dtype) for own in sizes)
+            rounded=np.zeros((picks.groups * picks.bits, TILE), np.int16),
+            table=aligned((per_stage << picks.bits) * TILE, dtype),
+            carried=aligned(count * TILE if stages > 1 else 0, dtype),
         )
 
 
@@ -80,12 +80,16 @@ def sweep_subset_sums(columns: Columns, weights: Weights, sweep: Sweep) -> None:
 
 
 def _screened(columns: Columns, weights: Weights) -> tuple[Floats, Floats]:
-    """The columns. If they are near-identical: less a typical one, and for each resample the most that this adds."""
+    """The columns to screen, and each resample's offset.
+
+    Rounding would hide the differences between near-identical columns. So a typical column is subtracted from those,
+    and the offset is the most that it adds to a score. Other columns stay as they are, and have no offsets.
+    """
     bundles = columns.first
     centre = bundles[0].mean(axis=1, keepdims=True)
     size = np.abs(centre).sum()
-    # A look at the last bundle settles nearly all other data.
-    if not all(np.abs(own - centre).sum(axis=-2).max() < 0.01 * size for own in (bundles[-1], bundles)):
+    # The last bundle is checked first, since that is quick and rules out nearly all other data.
+    if not all(np.abs(part - centre).sum(axis=-2).max() < 0.01 * size for part in (bundles[-1], bundles)):
         return bundles, np.empty(0)
     sums = weights.times(centre)[:, 0]
     roundoff = (weights.n + 8) * 2.0**-51 * size  # Higham's bound, on both sums
@@ -167,9 +171,9 @@ def _prepare(bundles: Floats, tile: int, picks: Picks, workspace: _Workspace) ->
     rounding = _round_tile(bundles, tile, per_stage * picks.bits, 0, rounded)
     for stage in range(stages - 1):
         _tabulate(rounded, stage * per_stage * picks.bits, per_stage, picks.bits, table)
-        own = rows[stage]
+        stage_rows = rows[stage]
         for b in range(count):
-            store(carried, b * TILE, _sums(table, own, b, per_stage, rounding.shift, carried, stage > 0))
+            store(carried, b * TILE, _sums(table, stage_rows, b, per_stage, rounding.shift, carried, stage > 0))
     done = (stages - 1) * per_stage
     _tabulate(rounded, done * picks.bits, picks.groups - done, picks.bits, table)
     return rounding, picks.groups - done
@@ -219,7 +223,8 @@ def _screen(
     cuts = np.empty(len(reach), table.dtype)
     found = np.empty(len(reach), np.uint32)
     most = np.iinfo(table.dtype).max
-    # Counts tie with the largest sum again and again. Levels allow 1e-12 for ties, so a shortfall of 1e-13 hides none.
+    # With count data, many columns tie at the largest possible sum. A resample that has reached it is skipped.
+    # Levels allow 1e-12 for ties, so stopping 1e-13 short of that sum misses none.
     ceiling = largest * (1 - 1e-13) if is_whole and lowest > -math.inf else math.inf
     for b in range(len(cuts)):
         cut = ((reach[b] if reach[b] > lowest else lowest) - (0.0 if is_whole else offsets[b])) * scale - (error + 1)
@@ -251,7 +256,7 @@ def _sweep_linear(
     first_tile: int,
     sweep: Sweep,
 ) -> None:
-    in_vain = 0  # tiles in a row of which nearly all came through
+    in_vain = 0  # consecutive tiles in which the screen let nearly every bundle through
     for tile in range(first_tile, -(-len(sweep.observed) // TILE)):
         if in_vain >= 2 and tile % 16:
             let_all_through(sweep.buffers)
@@ -264,7 +269,7 @@ def _sweep_linear(
 
 @compiled
 def _sweep_bytes(columns: Columns, picks: Picks, workspace: _Workspace, halves: Array, sweep: Sweep) -> int:
-    """On the tables' rounded high bytes, in one stage, until too much comes through. Returns the tiles done.
+    """Screen with only the tables' high bytes, until too much comes through. Returns the number of tiles done.
 
     A table's row is the sum of two from the small tables in `halves`.
     """
@@ -319,8 +324,8 @@ def _sweep_paired(
             x_top = peak(magnitude(x) if columns.two_sided else x) * x_unit + x_error
             y = _sums(y_table, rows, b, groups, y_shift, y_carried, carries)
             bar = max(reach[b], observed[tile * TILE])
-            # The tile's extremes, though seldom of one column, settle most resamples with no floating point on it.
-            if not may_reach(x_top, peak(harm(y, columns.form)) * y_unit + y_error, columns.form, bar):
+            # The largest x and y of the tile bound all its scores. That rules out most resamples using integers only.
+            if not may_reach(x_top, peak(gain(y, columns.form)) * y_unit + y_error, columns.form, bar):
                 continue
             xs = multiply(as_float32(x), x_unit)
             ys = multiply(as_float32(y), y_unit)

@@ -1,7 +1,7 @@
-"""The questions put to a chunk of columns, and the choice of the screen that answers them.
+"""What a sweep can find in a chunk of columns, and the choice of its screen.
 
-Two take `known`, the answer for other chunks, if there is one. It only saves work: merged with `known`, the
-result is the same.
+`maxima` and `cover` take `known`, the result for other chunks, if there is one. It only saves work: once merged with
+`known`, the result is the same.
 """
 
 import numpy as np
@@ -23,16 +23,14 @@ def maxima(columns: Columns, weights: Weights, known: Floats | None) -> Floats:
     """Each resample's largest score; -inf without columns."""
     reach = np.full(len(weights), -np.inf) if known is None else known.copy()
     observed = np.full(len(columns.first) * BUNDLE, -np.inf)
-    _sweep(
-        columns,
-        weights,
-        Sweep(observed, np.empty(len(weights)), reach, np.empty((0, 3)), np.zeros(1, np.intp), Buffers.of(weights)),
-    )
+    start = np.empty(len(weights))
+    closed = np.empty((0, 3))
+    _sweep(columns, weights, Sweep(observed, start, reach, closed, np.zeros(1, np.intp), Buffers.of(weights)))
     return reach
 
 
 def cover(columns: Columns, observed: Floats, weights: Weights, known: Cover | None) -> Cover:
-    """Each resample's union of the intervals [level, score], over columns sorted by their `observed`."""
+    """Each resample's union of the intervals [level, score], over columns sorted by their levels, `observed`."""
     count = len(weights)
     start = np.full(count, -np.inf)
     reach = np.full(count, -np.inf)
@@ -40,15 +38,13 @@ def cover(columns: Columns, observed: Floats, weights: Weights, known: Cover | N
         resamples, starts, ends = known.around(observed[0])
         start[resamples] = starts
         reach[resamples] = ends
-    # A first sweep gives up early. The next has only distinct resamples, of which some still tie with every column.
+    # A first sweep has little room, so that it fails early. The caller then tries again with the distinct resamples
+    # only. That sweep gets more room, since some resamples may still tie with every column.
     capacity = 4 * (count + len(observed)) + (2**15 if weights.repeats is None else 2**20)
     closed = np.empty((capacity, 3))
     n_closed = np.zeros(1, np.intp)
-    _sweep(
-        columns,
-        weights,
-        Sweep(observed[padded(np.arange(len(observed)))], start, reach, closed, n_closed, Buffers.of(weights)),
-    )
+    levels = observed[padded(np.arange(len(observed)))]
+    _sweep(columns, weights, Sweep(levels, start, reach, closed, n_closed, Buffers.of(weights)))
     if n_closed[0] > len(closed):
         raise TooManyIntervalsError
     return Cover(all_intervals(closed[: n_closed[0]], start, reach))
@@ -71,7 +67,8 @@ def exceedances(columns: Columns, n_columns: int, cut: Cut, weights: Weights) ->
 
 
 def _sweep(columns: Columns, weights: Weights, sweep: Sweep) -> None:
-    # A screen leaves each resample a few bundles to sum. With long columns, tables give a dozen in that time.
+    # A screen still leaves each resample a few bundles to sum, so it doesn't pay for very few bundles. With signs and
+    # long columns, `signed_sums` does about a dozen bundles in the same time.
     if len(columns.first) <= (16 if weights.are_signs and weights.n > 256 else 2):
         sweep_unscreened(columns, weights, sweep)
     elif columns.form == REFIT:

@@ -1,4 +1,4 @@
-"""From a sum over the root of its total squares to the sum over the root of its residual squares."""
+"""From a score that is scaled by the total sum of squares to t, which is scaled by the residual sum of squares."""
 
 import math
 

@@ -13,7 +13,7 @@ import numpy as np
 from ..arrays import Array, Floats, Ints
 from .compilation import compiled, inlined
 from .graph import Graph, find, row_of
-from .prefetch import prefetch
+from .lanes import prefetch
 
 _STAGES = 16  # after each, the bounds on a map's largest score say whether to go on, and with which sign
 _SORTED = 2**16  # levels that are sorted in one call, if maps are small
@@ -45,7 +45,7 @@ class Enhancement(NamedTuple):
 
 @inlined
 def _level(t: float, power: float, both_signs: bool) -> float:
-    """With the sign of t, and still to be divided by the power."""
+    """|t|^power with the sign of t, or 0 for a sign that doesn't count. The caller divides by the power."""
     level = t * t * t if power == 3 else math.copysign(abs(t) ** power, t)
     return level if (abs(level) if both_signs else level) > 1e-200 else 0.0
 
@@ -131,7 +131,11 @@ def _largest(
     tables: Array,
     credits: Floats,
 ) -> Floats:
-    """Always go on with the sign whose upper bound is higher. Once that one is complete, it holds the maximum."""
+    """The largest score of each map, whose levels are packed and sorted.
+
+    The positive and the negative levels are added in stages, always to the sign whose score has the higher upper
+    bound. Once that sign is complete, it holds the maximum.
+    """
     graph, gains, power, _ = enhancement
     size = maps.shape[1]
     largest = np.zeros(len(maps))
@@ -141,8 +145,8 @@ def _largest(
     bounds = np.empty(2)
     stages = np.empty(2, np.intp)
     n_peaks = np.empty(2, np.intp)
-    firsts = (0, size - 1)
-    steps = (1, -1)  # the negative levels lie at the start of a row, the positive at its end
+    firsts = (0, size - 1)  # the negative levels lie at the start of a row, the positive at its end
+    steps = (1, -1)
     for b in range(len(maps)):
         levels = maps[b]
         counts = _count_below(levels, 0.0), size - _count_below(levels, 1e-300)
@@ -187,7 +191,10 @@ def _count_below(levels: Floats, bar: float) -> int:
     high = len(levels)
     while low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if levels[middle] < bar else (low, middle)
+        if levels[middle] < bar:
+            low = middle + 1
+        else:
+            high = middle
     return low
 
 
@@ -233,41 +240,41 @@ def _flood(
         level = abs(levels[np.uintp(at)])
         start, stop = row_of(starts, width, v)
         # Nearly always the neighbours are in one component or not yet added, which this finds without a branch.
-        own: Any = np.uint32(0)
+        component: Any = np.uint32(0)
         least = np.uint32(2**32 - 1)
         for pair in range((stop - start) // two):
             j = start + two * np.uintp(pair)
             left = root[label[neighbours[j]]]
             right = root[label[neighbours[j + one]]]
-            own = max(own, max(left, right))
+            component = max(component, max(left, right))
             least = min(least, min(np.uint32(left - 1), np.uint32(right - 1)))  # 0 wraps around
-        if own == 0:
+        if component == 0:
             n_peaks += 1
-            own = np.uint32(n_peaks)
-            root[own] = own
-            ring[own] = own
-            sizes[own] = 0
-            credit[own] = 0.0
-        elif own != least + 1:
+            component = np.uint32(n_peaks)
+            root[component] = component
+            ring[component] = component
+            sizes[component] = 0
+            credit[component] = 0.0
+        elif component != least + 1:
             for j in range(start, stop):
                 other = root[label[neighbours[j]]]
-                if other == 0 or other == own:
+                if other == 0 or other == component:
                     continue
-                if sizes[other] > sizes[own]:
-                    own, other = other, own
-                joint = sizes[own] + sizes[other]
-                credit[own] = max(
-                    credit[own] + (gains[joint] - gains[sizes[own]]) * level,
+                if sizes[other] > sizes[component]:
+                    component, other = other, component
+                joint = sizes[component] + sizes[other]
+                credit[component] = max(
+                    credit[component] + (gains[joint] - gains[sizes[component]]) * level,
                     credit[other] + (gains[joint] - gains[sizes[other]]) * level,
                 )
-                sizes[own] = joint
+                sizes[component] = joint
                 peak = other
-                while root[peak] != own:
-                    root[peak] = own
+                while root[peak] != component:
+                    root[peak] = component
                     peak = ring[peak]
-                ring[own], ring[other] = ring[other], ring[own]
-        label[v] = own
-        extent = np.uintp(sizes[own])
-        sizes[own] = extent + one
-        credit[own] += (gains[extent + one] - gains[extent]) * level
+                ring[component], ring[other] = ring[other], ring[component]
+        label[v] = component
+        extent = np.uintp(sizes[component])
+        sizes[component] = extent + one
+        credit[component] += (gains[extent + one] - gains[extent]) * level
     return n_peaks

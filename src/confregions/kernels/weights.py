@@ -45,11 +45,11 @@ class Weights:
 
     def rows(self, which: slice | Ints) -> Array:
         """Signs come as int8."""
-        own = self.stored[which]
-        return as_signs(np.unpackbits(own, axis=1, count=self.n)) if self.are_signs else own
+        stored = self.stored[which]
+        return as_signs(np.unpackbits(stored, axis=1, count=self.n)) if self.are_signs else stored
 
     def pieces(self, most: int) -> Iterator[tuple[int, Array]]:
-        """So many rows at a time, or fewer if they are long, each piece with the number of its first."""
+        """`most` rows at a time, or fewer if they are long. Each piece comes with the index of its first row."""
         step = max(1, min(most, _PIECE // self.n))
         for start in range(0, len(self), step):
             yield start, self.rows(slice(start, start + step))
@@ -82,13 +82,13 @@ class Weights:
             whole = self.stored.shape[1] // 8 * 8
             words = self.stored[:, :whole].view(np.uint64)
             rest = self.stored[:, whole:]
-            plus = sum(np.bitwise_count(own).sum(axis=1, dtype=np.intp) for own in (words, rest))
+            plus = sum(np.bitwise_count(part).sum(axis=1, dtype=np.intp) for part in (words, rest))
             return np.asarray((2 * plus - self.n) * vector[0])
         return np.concatenate([np.einsum("bi,i->b", rows, vector) for _, rows in self.pieces(len(self))])
 
 
 def as_signs(bits: Array) -> Array:
-    """In place, for an array of bytes."""
+    """0 and 1 as −1 and +1. An array of bytes is overwritten."""
     signs = bits.view(np.int8) if bits.itemsize == 1 else bits.astype(np.int8)
     signs += signs
     signs -= 1
