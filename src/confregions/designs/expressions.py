@@ -91,14 +91,12 @@ def evaluate(expression: str, column: Callable[[str, bool], Any], coded: Callabl
     def coding(node: ast.expr) -> Any:
         """A coding may go without its brackets, as in C(site, Sum)."""
         name = ast.unparse(node)
-        return (
-            _callables()[name]()
-            if name.removeprefix("contr.").title() in _CODINGS and name in _callables()
-            else value(node)
-        )
+        if name.removeprefix("contr.").title() in _CODINGS and name in _callables():
+            return _callables()[name]()
+        return value(node)
 
     def keywords(call: ast.Call) -> dict[str, Any]:
-        return {str(own.arg): (coding if own.arg == "contrasts" else value)(own.value) for own in call.keywords}
+        return {str(item.arg): (coding if item.arg == "contrasts" else value)(item.value) for item in call.keywords}
 
     return value(tree.body)
 

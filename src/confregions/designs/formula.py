@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,8 +13,8 @@ from ..arrays import Array, Floats
 from ..errors import InputError, listed
 from .expressions import evaluate
 from .formula_text import keywords_quoted, mentions, quote, refuse_arithmetic, refuse_unquoted
+from .repeats import is_numbering
 from .rows import Rows
-from .variables import refuse_codes, require_levels, variable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,8 +40,10 @@ class ModelMatrix:
 
     def term(self, name: str) -> str | None:
         """A term as the model spells it. It may be written without its spaces, backticks, C() or I()."""
+        if name in self.terms:
+            return name
         found = [term for term in self.terms if _bare(term) == _bare(name)]
-        return name if name in self.terms else found[0] if len(found) == 1 else None
+        return found[0] if len(found) == 1 else None
 
 
 def _bare(term: str) -> list[str]:
@@ -108,14 +111,17 @@ def _build(formula: str, table: pd.DataFrame, rows: Rows) -> ModelMatrix:
     frame = safe.get_model_matrix(pd.DataFrame(index=range(rows.count)), context=values, na_action="ignore")
     spec = frame.model_spec
     return ModelMatrix(
-        np.asarray(frame, np.float64),
-        list(spec.column_names),
-        {str(term): list(own) for term, own in spec.term_indices.items()},
-        list(factors.labelled),
-        [name for name, labelled in factors.labelled.items() if labelled],
-        _described(values, spec),
-        _variables(values, spec),
-        {str(term): tuple(own.expr for own in term.factors if own.expr in values) for term in spec.term_indices},
+        values=np.asarray(frame, np.float64),
+        names=list(spec.column_names),
+        terms={str(term): list(columns) for term, columns in spec.term_indices.items()},
+        columns=list(factors.labelled),
+        labelled=[name for name, labelled in factors.labelled.items() if labelled],
+        description=_described(values, spec),
+        variables=_variables(values, spec),
+        factors={
+            str(term): tuple(factor.expr for factor in term.factors if factor.expr in values)
+            for term in spec.term_indices
+        },
     )
 
 
@@ -133,11 +139,12 @@ class _Factors:
             for factor in factors
             if factor.eval_method.value == "python"
         }
-        settled = {name for name, labelled in self.labelled.items() if not labelled}  # age beside I(age**2)
+        # A column that is used in arithmetic, as in I(age**2), is known to be a quantity wherever else it appears.
+        settled = {name for name, labelled in self.labelled.items() if not labelled}
         for name in (factor.expr for factor in factors if factor.eval_method.value == "lookup"):
             values[name] = self._column(name, False)
             if not self.labelled[name] and name not in settled:
-                refuse_codes(values[name].to_numpy(), name)
+                _refuse_codes(values[name].to_numpy(), name)
         return {factor.expr: values[factor.expr] for factor in factors if factor.expr in values}
 
     def _column(self, name: str, as_labels: bool) -> Any:
@@ -147,7 +154,7 @@ class _Factors:
                 f"The formula names {name!r}, but the table has {'more than one' if count else 'no'} such column. "
                 f"Its columns are {listed(self.table.columns, 20)}."
             )
-        values = variable(self.table[name], name, self.rows, as_labels=as_labels)
+        values = _quantity_or_labels(self.table[name], name, self.rows, as_labels=as_labels)
         self.labelled[name] = values.dtype.kind != "f"
         return values
 
@@ -155,21 +162,75 @@ class _Factors:
         from formulaic.transforms import C
 
         if options.get("levels") is not None:
-            require_levels(np.asarray(values, dtype=object), options["levels"], factor, self.rows)
+            _require_levels(np.asarray(values, dtype=object), options["levels"], factor, self.rows)
         return C(values, *coding, **options)
+
+
+def _quantity_or_labels(column: Any, name: str, rows: Rows, *, as_labels: bool) -> Any:
+    """A series of floats for a quantity, and otherwise of labels. The values decide, not the type that stores them."""
+    import pandas as pd
+
+    values = pd.Series(rows.labels(column.to_numpy(dtype=object), name), dtype=object)
+    if column.dtype == "category":
+        return column.cat.remove_unused_categories().reset_index(drop=True)
+    if as_labels:
+        return values if len({isinstance(value, str) for value in values}) == 1 else values.map(str)
+    if column.dtype.kind in "Mm":
+        raise InputError(f"{name!r} holds dates or durations. Convert them to numbers, or write C({quote(name)}).")
+    numbers = pd.to_numeric(values, errors="coerce").astype(np.float64)
+    words = numbers.isna().to_numpy()
+    if not words.any():
+        is_text = any(isinstance(value, str) for value in values)
+        if not (is_text and (numbers.nunique() <= 2 or _are_codes(np.asarray(numbers, np.float64)))):
+            return numbers
+    elif numbers.nunique() >= 4 and words.mean() <= 0.5:
+        row = int(words.argmax())
+        raise InputError(
+            f"{name!r} holds numbers, but {values[row]!r} for sample {rows.names[row]}. Correct that, or write "
+            f"C({quote(name)}) if they are all labels."
+        )
+    return values.map(str).astype(object)
+
+
+def _are_codes(values: Floats) -> bool:
+    """Whether whole numbers repeat as the numbers of batches, sites or pairs do, and ages in years don't."""
+    levels, counts = np.unique(values, return_counts=True)
+    if len(levels) < 3 or counts.mean() < 1.7 or not np.isfinite(levels).all() or (levels % 1).any():
+        return False
+    return bool(len(levels) <= 6 or is_numbering(levels) or counts.min() == counts.max())
+
+
+def _refuse_codes(values: Floats, name: str) -> None:
+    if _are_codes(values):
+        raise InputError(
+            f"{name!r} holds a few whole numbers that repeat ({listed(int(code) for code in np.unique(values))}), "
+            f"which could be labels or amounts. Write C({quote(name)}) for labels, such as batches, each with an "
+            f"effect of its own; or I({quote(name)}) for an amount with one slope."
+        )
+
+
+def _require_levels(values: Array, levels: Sequence[Any], factor: str, rows: Rows) -> None:
+    """A label that `levels` lacks would be coded as the reference."""
+    for row, label in enumerate(values):
+        if label not in levels:
+            raise InputError(
+                f"Sample {rows.names[row]} has the label {label!r}, which {factor} doesn't list. Add it to the levels."
+            )
+    if unused := [level for level in levels if level not in set(values)]:
+        raise InputError(f"No sample has {listed(unused)}, which {factor} lists. Take it out of the levels.")
 
 
 def _variables(values: dict[str, Any], spec: Any) -> dict[str, Variable]:
     variables = {}
     codings = {factor.expr: state for factor, state in spec.factor_contrasts.items()}
-    for name, own in values.items():
+    for name, value in values.items():
         if name in codings:
             levels = list(codings[name].levels)
             reference = codings[name].contrasts.get_drop_field(levels, False)
             places = {level: place for place, level in enumerate(sorted(levels, key=lambda one: one != reference))}
-            variables[name] = Variable(np.array([[places[label]] for label in np.asarray(own, object)]), list(places))
+            variables[name] = Variable(np.array([[places[label]] for label in np.asarray(value, object)]), list(places))
         else:
-            columns = list(own.values()) if isinstance(own, dict) else [own]  # a spline is a dict of columns
+            columns = list(value.values()) if isinstance(value, dict) else [value]  # a spline is a dict of columns
             variables[name] = Variable(np.column_stack(columns).astype(np.float64), [])
     return variables
 
@@ -178,15 +239,15 @@ def _described(values: dict[str, Any], spec: Any) -> str:
     """Each factor as a quantity with its range, or as labels with their reference."""
     codings = {factor.expr: state for factor, state in spec.factor_contrasts.items()}
     parts = []
-    for name, own in values.items():
+    for name, value in values.items():
         if name in codings:
             levels = list(codings[name].levels)
             coding = codings[name].contrasts
             treated = any(f"{name}[T." in column for column in spec.column_names)
             reference = f"reference {listed([coding.get_drop_field(levels, False)])}" if treated else "no reference"
             parts.append(f"{name}: labels {listed(levels, 8)} ({reference})")
-        elif np.ndim(own) == 1:
-            numbers = np.asarray(own, np.float64)
+        elif np.ndim(value) == 1:
+            numbers = np.asarray(value, np.float64)
             parts.append(f"{name}: a quantity, {numbers.min():.4g} to {numbers.max():.4g}")
         else:
             parts.append(f"{name}: a curve in a quantity")

@@ -4,14 +4,30 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats, Ints
 from ..errors import InputError, listed
 from .formula import ModelMatrix
-from .regression import Hypothesis
+
+
+class Hypothesis(NamedTuple):
+    """That some contrasts of the coefficients are zero."""
+
+    effect: str  # in words
+    weights: Floats  # a row for each contrast; they need not be independent
+    names: tuple[str, ...] = ()  # of the contrasts, if there are several
+    term: Bools | None = None  # the columns of the whole term, if this is about a part of it
+
+    @property
+    def columns(self) -> Bools:
+        return np.asarray(self.weights.any(axis=0)) if self.term is None else self.term
+
+    def groups(self, matrix: Floats) -> Ints:
+        """A number for each distinct row of the tested columns."""
+        return np.unique(matrix[:, self.columns], axis=0, return_inverse=True)[1].ravel()
 
 
 def hypothesis_of(matrix: ModelMatrix, term: str | None, contrast: Any) -> Hypothesis:
@@ -27,14 +43,14 @@ def hypothesis_of(matrix: ModelMatrix, term: str | None, contrast: Any) -> Hypot
     name = matrix.term(term)
     if name is None:
         return _weighted(matrix.names, {term: 1.0})
-    own = matrix.terms[name]
+    columns = matrix.terms[name]
     levels = _levels(matrix, name)
-    if len(own) == 1:
-        return _weighted(matrix.names, {matrix.names[own[0]]: 1.0})
+    if len(columns) == 1:
+        return _weighted(matrix.names, {matrix.names[columns[0]]: 1.0})
     if levels:
         return _differences(matrix, name, pairs_of(len(levels)))
-    names = tuple(matrix.names[column] for column in own)
-    return Hypothesis(f"effect of {name}", np.eye(len(matrix.names))[own], names)
+    names = tuple(matrix.names[column] for column in columns)
+    return Hypothesis(f"effect of {name}", np.eye(len(matrix.names))[columns], names)
 
 
 def labels_of(matrix: ModelMatrix, term: str | None, contrast: Any) -> tuple[str, list[tuple[int, int]]] | None:
@@ -72,11 +88,12 @@ def minus(levels: Sequence[Any], pair: tuple[int, int]) -> str:
 
 
 def in_words(weights: Floats, names: Sequence[str]) -> str:
-    parts = [
-        f"{'-' if weight < 0 else '+'} {'' if abs(weight) == 1 else f'{abs(weight):g} '}{name}"
-        for weight, name in zip(weights, names, strict=True)
-        if weight
-    ]
+    parts = []
+    for weight, name in zip(weights, names, strict=True):
+        if weight:
+            sign = "-" if weight < 0 else "+"
+            size = "" if abs(weight) == 1 else f"{abs(weight):g} "
+            parts.append(f"{sign} {size}{name}")
     return " ".join(parts).removeprefix("+ ")
 
 
@@ -95,11 +112,11 @@ def _levels(matrix: ModelMatrix, term: str) -> list[Any]:
 
 
 def _differences(matrix: ModelMatrix, term: str, pairs: list[tuple[int, int]]) -> Hypothesis:
-    """Whatever the coding, a level is coded as the first row that has it."""
+    """Differences between levels. A level's code is read from the first row that has it, which suits any coding."""
     places, levels = matrix.variables[matrix.factors[term][0]]
-    own = matrix.terms[term]
+    columns = matrix.terms[term]
     codes = np.zeros((len(levels), len(matrix.names)))
-    codes[:, own] = matrix.values[np.unique(places, return_index=True)[1]][:, own]
+    codes[:, columns] = matrix.values[np.unique(places, return_index=True)[1]][:, columns]
     names = tuple(minus(levels, pair) for pair in pairs)
     effect = f"effect of {term}" if pairs[1:] else f"difference in {term} ({names[0]})"
     weights = np.array([codes[first] - codes[second] for first, second in pairs])
@@ -113,7 +130,8 @@ def _weighted(names: list[str], contrast: Any) -> Hypothesis:
     words = tuple(in_words(row, names) for row in weights)
     if len(weights) > 1:
         return Hypothesis(f"joint effect of {listed(words)}", weights, words)
-    return Hypothesis(f"{'coefficient of' if np.count_nonzero(weights) == 1 else 'contrast'} {words[0]}", weights)
+    kind = "coefficient of" if np.count_nonzero(weights) == 1 else "contrast"
+    return Hypothesis(f"{kind} {words[0]}", weights)
 
 
 def _weights(names: list[str], given: Any) -> Floats:

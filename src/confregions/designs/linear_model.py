@@ -10,10 +10,10 @@ from ..arrays import Array
 from ..errors import InputError, listed
 from ..words import counted
 from .formula import ModelMatrix, model_matrix
-from .hypotheses import hypothesis_of
+from .hypotheses import Hypothesis, hypothesis_of
 from .model import Design, Model
 from .names import names_subjects
-from .regression import Hypothesis, Regression
+from .regression import Regression
 from .repeated_measures import RepeatedMeasures, within_subjects
 from .repeats import refuse_repeats
 from .rows import Rows
@@ -117,9 +117,9 @@ class LinearModel(Design):
         )
         tested = hypothesis.groups(matrix.values)
         allowed = {*matrix.columns, *(() if rows.coordinates is None else rows.coordinates)} - {*matrix.labelled}
-        if blocks is not None:  # they account for whatever their rows share
+        if blocks is not None:  # a column that is constant within blocks is allowed for by the blocks
             in_blocks = Subjects(blocks)
-            allowed |= {name for name, own in table.items() if in_blocks.varying_in(own.factorize()[0]) is None}
+            allowed |= {name for name, column in table.items() if in_blocks.varying_in(column.factorize()[0]) is None}
         refuse_repeats(table.loc[:, [name not in allowed for name in table.columns]], tested, remedy, matrix.labelled)
         if blocks is None and not any(names_subjects(name) for name in matrix.labelled):
             for named in (rows, Rows(rows.count, table.index)):
@@ -138,12 +138,13 @@ def _labels(table: pd.DataFrame, column: str | None, option: str, rows: Rows) ->
 
 def _interactions(matrix: ModelMatrix, hypothesis: Hypothesis) -> dict[str, str]:
     """Beside an interaction, a term's coefficients hold at one setting of the others. That is easily overlooked."""
-    terms = [name for name, own in matrix.terms.items() if hypothesis.weights[:, own].any()]
-    own = set(matrix.factors[terms[0]])
-    others = {name: None for factors in matrix.factors.values() if own < set(factors) for name in factors}
-    if len(terms) > 1 or not own or not others:
+    terms = [name for name, columns in matrix.terms.items() if hypothesis.weights[:, columns].any()]
+    tested = set(matrix.factors[terms[0]])
+    others = {name: None for factors in matrix.factors.values() if tested < set(factors) for name in factors}
+    if len(terms) > 1 or not tested or not others:
         return {}
+    where = " and ".join(name for name in others if name not in tested)
     return {
-        "Interaction": f"This is the effect where {' and '.join(name for name in others if name not in own)} is coded "
+        "Interaction": f"This is the effect where {where} is coded "
         "as zero, as a reference level is. For the average effect, write C(column, Sum) or center(column)."
     }

@@ -2,14 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import takewhile
+from typing import TypeAlias
 
 from ..errors import InputError, listed
 from ..words import counted
-from .names import folded, names_counter, names_ids
-from .spellings import PARTS_OF_NAMES, WHOLE_NAMES, Candidates
+from .names import folded, names_counter, names_ids, words
+
+Words: TypeAlias = tuple[str, ...]
+Candidates: TypeAlias = list[list[int]]  # for each name, the positions of the ids that it could be
+Rule: TypeAlias = Callable[[Sequence[str], Sequence[str]], Iterator[Candidates]]
 
 _NUMBER = re.compile(r"[\d\s.,+-]*")
 
@@ -20,7 +25,7 @@ class IdColumn:
 
     title: str  # for messages: "column 'sample'", "the index"
     ids: Sequence[str]
-    names_rows: bool  # its heading or its place says so; only then may its 7 stand for s7
+    names_rows: bool  # by its heading or its position; only then may the id 7 match the sample s7
 
     @classmethod
     def headed(cls, heading: str, ids: Sequence[str], *, first: bool) -> "IdColumn":
@@ -74,10 +79,10 @@ class Pairing:
 def pairings(names: Sequence[str], columns: Sequence[IdColumn]) -> list[Pairing]:
     """The strictest complete pairing and those that contradict it; if none is complete, the one that comes nearest."""
     tried: list[Pairing] = []
-    for rule in (*WHOLE_NAMES, *PARTS_OF_NAMES):
-        whole = rule in WHOLE_NAMES
-        fit = columns if whole else [column for column in columns if _may_be_decorated(names, column)]
-        fresh = [Pairing(names, column, found) for column in fit for found in rule(names, column.ids)]
+    for rule in (*_WHOLE_NAMES, *_PARTS_OF_NAMES):
+        whole = rule in _WHOLE_NAMES
+        eligible = columns if whole else [column for column in columns if _may_be_decorated(names, column)]
+        fresh = [Pairing(names, column, found) for column in eligible for found in rule(names, column.ids)]
         if complete := [pairing for pairing in fresh if pairing.share == 1]:
             # A loose rule must not overrule one that fails only for a typo or a missing row.
             rivals = [*tried, *(complete if whole else fresh)]
@@ -127,7 +132,9 @@ def match_rows(names: Sequence[str], columns: Sequence[IdColumn], table: str, *,
     if rivals:
         rival = rivals[0]
         i = next(i for i, row in rival.pairs.items() if found.pairs[i] != row)
-        first, second = (f"{own.column.ids[own.pairs[i]]!r} in {own.column.title}" for own in (found, rival))
+        first, second = (
+            f"{pairing.column.ids[pairing.pairs[i]]!r} in {pairing.column.title}" for pairing in (found, rival)
+        )
         remedy = "Spell the names alike on both sides." if rival.column is found.column else choose
         raise InputError(f"The sample {names[i]!r} could be {first} or {second} of {table}. {remedy}")
     if not any(found.candidates) and not _looks_like_names(found.column):
@@ -164,3 +171,67 @@ def out_of_order(names: Sequence[str], columns: Sequence[IdColumn]) -> IdColumn 
         return found[0].column if all(moved) else None
     # Names that repeat pair with no row in particular, but still show the order.
     return next((column for column, theirs in spelled.items() if sorted(theirs) == sorted(ours)), None)
+
+
+# The rules for how one name may be spelled in two places follow, from the strictest to the loosest.
+
+
+def _by_key(ours: Sequence[Hashable], theirs: Sequence[Hashable]) -> Candidates:
+    rows: dict[Hashable, list[int]] = {}
+    for row, key in enumerate(theirs):
+        if key:
+            rows.setdefault(key, []).append(row)
+    return [rows.get(key, []) for key in ours]
+
+
+def _alike(spell: Callable[[str], Hashable], names: Sequence[str], ids: Sequence[str]) -> Iterator[Candidates]:
+    yield _by_key(list(map(spell, names)), list(map(spell, ids)))
+
+
+def _unmangled(name: str) -> Words:
+    """R turns punctuation into dots, and puts an X before a digit."""
+    return words(folded(re.sub(r"^X(?=[\d\W_])", "", name)))
+
+
+def _stem(name: str) -> str:
+    """A file's name without its folders and suffixes."""
+    return re.sub(r"(?<=.)\.[A-Za-z].*", "", re.split(r"[/\\]", name)[-1])
+
+
+def _parts(spell: Callable[[str], str], long: Sequence[str], short: list[Words]) -> Iterator[list[Words]]:
+    """For each place in the `long` names, which of the `short` ones stands there in each."""
+    known = set(short)
+    sizes = sorted({len(key) for key in known if key}, reverse=True)
+    split = [words(spell(name)) for name in long]
+
+    def longest(runs: Iterator[Words]) -> Words:
+        return next((run for run in runs if run in known), ())
+
+    starting = [[longest(name[i : i + size] for size in sizes) for i in range(len(name))] for name in split]
+    ending = [
+        [longest(name[max(0, i - size) : i] for size in sizes) for i in range(len(name), 0, -1)] for name in split
+    ]
+    for place in range(max(map(len, split))):
+        for found in (starting, ending):
+            yield [runs[place] if place < len(runs) else () for runs in found]
+    # Paths of unequal depth have the id at different places. A path that holds only one id is still clear.
+    yield [max(runs) if len(set(runs) - {()}) == 1 else () for runs in starting]
+    # A common prefix may be joined to the name with nothing between them.
+    shared = takewhile(lambda letters: len(set(letters)) == 1 and letters[0].isalpha(), zip(*long, strict=False))
+    for cut, _ in enumerate(shared, 1):
+        yield [words(spell(name[cut:])) for name in long]
+
+
+def _decorated(spell: Callable[[str], str], names: Sequence[str], ids: Sequence[str]) -> Iterator[Candidates]:
+    """One side's names must hold the other's in full. If both could be shortened, ctl1 would match trt1."""
+    for bare in (str, _stem):
+        ours, theirs = ([words(spell(bare(name))) for name in side] for side in (names, ids))
+        for found in _parts(spell, names, theirs):
+            yield _by_key(found, theirs)
+        for found in _parts(spell, ids, ours):
+            yield _by_key(ours, found)
+
+
+_WHOLE_NAMES: tuple[Rule, ...] = (partial(_alike, str), partial(_alike, folded), partial(_alike, _unmangled))
+# Matching case is tried first, so that s1_S7 is the sample s1 and not s7. There, S7 is a number from the sequencer.
+_PARTS_OF_NAMES: tuple[Rule, ...] = (partial(_decorated, str), partial(_decorated, folded))

@@ -7,13 +7,14 @@ import numpy as np
 from ..arrays import Array, Floats
 from ..errors import InputError
 from ..words import counted
-from .hypotheses import in_words
+from .hypotheses import Hypothesis, in_words
 from .model import Design, Model
-from .regression import Hypothesis, Regression
+from .regression import Regression
 from .rows import Rows
 from .units import Units
 
-_CENTRED = 0.01  # of a column's spread: a smaller mean is what typing a demeaned one leaves
+# A column counts as demeaned if its mean is below this share of its SD, since typed numbers are rounded.
+_CENTRED = 0.01
 
 
 @dataclass(frozen=True, eq=False)

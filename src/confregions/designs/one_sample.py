@@ -104,6 +104,7 @@ def model_of(design: Design | None, dataset: Dataset) -> Model:
         )
     rows = Rows(dataset.chunks.n_rows, dataset.row_names, dataset.space.names, dataset.annotations, dataset.misordered)
     model = (design or OneSample()).model(rows)
+    # Columns that describe the samples usually stand at one end of a table.
     edges = () if rows.coordinates is None else dict.fromkeys([*rows.coordinates[:20], *rows.coordinates[-20:]])
     if metadata := [name for name in edges if names_metadata(str(name))]:
         rows.facts["Also analysed"] = f"{listed(metadata)}, as measurements. Drop any that only describe the samples"

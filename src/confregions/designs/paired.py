@@ -52,7 +52,7 @@ class Paired(Design):
         subjects = Subjects(rows.labels(self.subject, "subject"), first, first | second)
         subjects.require(first, {True: repr(names[0]), False: repr(names[1])}, ", or compare two separate groups")
         return mean_of(
-            subjects.combined([np.where(first[own], 1.0, -1.0)[None] for own in subjects.leaders]),
+            subjects.combined([np.where(first[leaders], 1.0, -1.0)[None] for leaders in subjects.leaders]),
             difference(*names),
             f"{counted(len(subjects), 'subject')} in both conditions{subjects.averaged(' and condition')}"
             f"{left_out(subjects.n_rows, rows)}",

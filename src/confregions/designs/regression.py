@@ -5,44 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Bools, Floats, Ints
+from ..arrays import Array, Floats, Ints
 from ..errors import InputError, listed
 from ..resampling.freedman_lane import FreedmanLaneFlips, FreedmanLanePermutations
 from ..resampling.layers import in_layers, stacked
 from ..resampling.rotations import Frames, Rotations
 from ..resampling.scheme import ResamplingScheme
 from ..words import counted
+from .hypotheses import Hypothesis
 from .model import GAUSSIAN, LINEAR, Model
 from .one_sample import mean_of
 from .rows import rows_by_label
 from .units import Averages, Units
 
-_ZERO = 1e-8  # the length of a part of a unit vector that is only rounding
+_ZERO = 1e-8  # a part of a unit vector that is shorter than this is rounding error
 _WITH_OTHER_TERMS = (
     " The test is approximate because the other terms' effects are estimated before their residuals are resampled "
     "(Freedman and Lane, 1983)."
 )
-
-
-class Hypothesis(NamedTuple):
-    """That some contrasts of the coefficients are zero."""
-
-    effect: str  # in words
-    weights: Floats  # a row for each contrast; they need not be independent
-    names: tuple[str, ...] = ()  # of the contrasts, if there are several
-    term: Bools | None = None  # the columns of the whole term, if this is about a part of it
-
-    @property
-    def columns(self) -> Bools:
-        return np.asarray(self.weights.any(axis=0)) if self.term is None else self.term
-
-    def groups(self, matrix: Floats) -> Ints:
-        """A number for each distinct row of the tested columns."""
-        return np.unique(matrix[:, self.columns], axis=0, return_inverse=True)[1].ravel()
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,62 +50,67 @@ class Regression:
         n = len(self.matrix)
         is_joint = len(tested) * self.layers > 1
         blocks = _Blocks(np.zeros(n) if self.blocks is None else self.blocks, tested, nuisance)
-        if self.blocks is not None and not len(blocks.free):
-            if len(blocks.rows) <= len(tested) + len(nuisance):
-                raise InputError(
-                    f"The {effect} doesn't vary within `blocks`, so each counts as one sample, and "
-                    f"{counted(len(blocks.rows), 'block')} can't show the noise. If they are only the groups that are "
-                    "compared, leave `blocks` out."
-                )
+        has_blocks = self.blocks is not None
+        if self.blocks is not None and not len(blocks.free):  # the effect doesn't vary within blocks
+            _require_enough_blocks(len(blocks.rows), len(tested) + len(nuisance), effect)
             return self.of_means(self.blocks, "block").model(hypothesis, contrasts)
-        if not is_joint and not len(nuisance) and np.allclose(n * estimator, 1, rtol=0, atol=1e-12):
+        is_plain_mean = not is_joint and not len(nuisance) and np.allclose(n * estimator, 1, rtol=0, atol=1e-12)
+        if is_plain_mean:
             return replace(mean_of(self.units, effect, self.description, self.noun, self.gaussian), facts=self.facts)
 
-        nuisance = blocks.nuisance
-        within = "" if self.blocks is None else " within blocks"
-        rotation = blocks.rotations(self.blocks is not None), LINEAR + GAUSSIAN.format(units=self.noun)
-        if self.blocks is not None:
-            rotation = rotation[0], rotation[1] + ", apart from a shift for each block"
-        scheme: ResamplingScheme
-        if self.gaussian:
-            scheme, assumption = rotation
-        elif self.blocks is not None or np.linalg.norm(nuisance.sum(axis=1)) ** 2 > n * (1 - 1e-10):
-            scheme = FreedmanLanePermutations(np.vstack([tested, nuisance[: blocks.n_moved]]), len(tested), blocks.rows)
-            assumption = f"{LINEAR}the errors of the {self.noun} are exchangeable{within}"
-        else:  # the hypothesis is about a level, which no permutation changes
-            scheme = FreedmanLaneFlips(np.vstack([tested, nuisance]))
-            assumption = f"{LINEAR}the errors of the {self.noun} are independent, and each is symmetric about zero"
-
+        rotation = self._rotation(blocks)
+        scheme, assumption = rotation if self.gaussian else self._freedman_lane(blocks)
         if contrasts is None:
-            each = zip(names, weights, strict=False)
             contrasts = {
-                name: partial(self.model, Hypothesis(name, row[None], (), hypothesis.columns)) for name, row in each
+                name: partial(self.model, Hypothesis(name, row[None], (), hypothesis.columns))
+                for name, row in zip(names, weights, strict=False)
             }
         tested = stacked(tested, self.layers)
         groups = hypothesis.groups(self.matrix)
+        has_groups = is_joint or (hypothesis.term is not None and groups.max() > 1)
+        is_only_a_constant = self.matrix.shape[1] == 1 and len(np.unique(self.matrix)) == 1
         return Model(
             self.units,
-            tested[0] / np.sqrt(tested.shape[1]) if is_joint else estimator,
-            stacked(nuisance, self.layers),
-            in_layers(scheme, self.layers),
-            effect,
-            self.description + (f", within {counted(len(blocks.rows), 'block')}" if within else ""),
-            assumption,
-            self.noun,
-            equal_var=self.equal_var or self.matrix.shape[1] == 1 == len(np.unique(self.matrix)),
+            contrast=tested[0] / np.sqrt(tested.shape[1]) if is_joint else estimator,
+            nuisance=stacked(blocks.nuisance, self.layers),
+            scheme=in_layers(scheme, self.layers),
+            effect=effect,
+            description=self.description + (f", within {counted(len(blocks.rows), 'block')}" if has_blocks else ""),
+            assumption=assumption,
+            noun=self.noun,
+            equal_var=self.equal_var or is_only_a_constant,
             gaussian=self.gaussian,
-            facts=self.facts | (blocks.facts if within else {}),
+            facts=self.facts | (blocks.facts if has_blocks else {}),
             others=tested[1:] if is_joint else None,
             contrasts=contrasts if is_joint else {},
-            groups=np.tile(groups, self.layers)
-            if is_joint or (hypothesis.term is not None and groups.max() > 1)
-            else None,
+            groups=np.tile(groups, self.layers) if has_groups else None,
             layers=self.layers,
-            blocks=blocks.rows if within else (),
-            has_unfitted_blocks=bool(within) and not blocks.are_fitted,
+            blocks=blocks.rows if has_blocks else (),
+            has_unfitted_blocks=has_blocks and not blocks.are_fitted,
             approximation=_WITH_OTHER_TERMS if scheme.width * self.layers > len(tested) else "",
             rotation=None if is_joint else rotation,
         )
+
+    def _rotation(self, blocks: _Blocks) -> tuple[ResamplingScheme, str]:
+        """The scheme for Gaussian errors, and its assumption."""
+        assumption = LINEAR + GAUSSIAN.format(units=self.noun)
+        if self.blocks is not None:
+            assumption += ", apart from a shift for each block"
+        return blocks.rotations(keep_blocks=self.blocks is not None), assumption
+
+    def _freedman_lane(self, blocks: _Blocks) -> tuple[ResamplingScheme, str]:
+        """Permutations or sign flips of the other terms' residuals, and their assumption."""
+        tested = blocks.tested
+        nuisance = blocks.nuisance
+        errors = f"{LINEAR}the errors of the {self.noun} are"
+        nuisance_has_constant = np.linalg.norm(nuisance.sum(axis=1)) ** 2 > len(self.matrix) * (1 - 1e-10)
+        if self.blocks is None and not nuisance_has_constant:
+            # The hypothesis is then about the overall level, which no permutation changes.
+            flips = FreedmanLaneFlips(np.vstack([tested, nuisance]))
+            return flips, f"{errors} independent, and each is symmetric about zero"
+        moved = np.vstack([tested, nuisance[: blocks.n_moved]])
+        within = "" if self.blocks is None else " within blocks"
+        return FreedmanLanePermutations(moved, len(tested), blocks.rows), f"{errors} exchangeable{within}"
 
     def of_means(self, labels: Array, noun: str) -> Regression:
         """The same model for the means of the rows with one label, which are then resampled whole."""
@@ -130,9 +118,10 @@ class Regression:
         if len(sets) == len(labels):
             return replace(self, blocks=None)
         rows = list(sets.values())
-        layered = [own + layer * len(labels) for layer in range(self.layers) for own in rows]
-        are_alike = all((self.matrix[own] == self.matrix[own[0]]).all() for own in rows)
-        unequal = " of unequal sizes, whose means are only approximately exchangeable" * (len(set(map(len, rows))) > 1)
+        layered = [members + layer * len(labels) for layer in range(self.layers) for members in rows]
+        are_alike = all((self.matrix[members] == self.matrix[members[0]]).all() for members in rows)
+        sizes_differ = len(set(map(len, rows))) > 1
+        unequal = " of unequal sizes, whose means are only approximately exchangeable" if sizes_differ else ""
         return replace(
             self,
             units=Averages(list(sets) * self.layers, layered, self.units, are_alike),
@@ -140,6 +129,15 @@ class Regression:
             description=f"{self.description}, averaged within {counted(len(rows), noun)}{unequal}",
             blocks=None,
             noun=f"{noun}s' means",
+        )
+
+
+def _require_enough_blocks(n_blocks: int, model_rank: int, effect: str) -> None:
+    if n_blocks <= model_rank:
+        raise InputError(
+            f"The {effect} doesn't vary within `blocks`, so each counts as one sample, and "
+            f"{counted(n_blocks, 'block')} can't show the noise. If they are only the groups that are "
+            "compared, leave `blocks` out."
         )
 
 
@@ -151,8 +149,8 @@ class _Blocks:
         self.tested = tested
         turn, lengths, centred = np.linalg.svd(self._centred(nuisance), full_matrices=False)
         self.nuisance = turn.T @ nuisance
-        self.n_moved = int((lengths > _ZERO).sum())  # the ones that move come first
-        self.are_fitted = len(nuisance) == self.n_moved + len(self.rows)  # by a term of their own
+        self.n_moved = int((lengths > _ZERO).sum())  # the rows of `nuisance` that vary within blocks come first
+        self.are_fitted = len(nuisance) == self.n_moved + len(self.rows)  # the model has a term for the blocks
         self.moved = centred[: self.n_moved]
         # The part of the tested directions that neither the blocks nor the other terms explain.
         inside = self._centred(tested)
@@ -202,7 +200,9 @@ def _decompose(matrix: Floats, weights: Floats, names: list[str], effect: str) -
     undetermined = (wanted - wanted @ right.T @ right) / np.linalg.norm(wanted, axis=1, keepdims=True)
     if np.linalg.norm(undetermined, axis=1).max() > 1e-7:
         involved = np.abs(undetermined).max(axis=0) > 1e-7 * np.abs(undetermined).max()
-        others = [name for name, mixed, own in zip(names, involved, weights.T, strict=True) if mixed and not own.any()]
+        others = [
+            name for name, mixed, column in zip(names, involved, weights.T, strict=True) if mixed and not column.any()
+        ]
         if not others:
             raise InputError(
                 f"The {effect} can't be estimated: the samples don't vary in it, or some of its combinations of "

@@ -20,9 +20,9 @@ from ..arrays import Array, Floats, Ints
 from ..errors import InputError, listed
 from ..words import counted
 from .formula import ModelMatrix
-from .hypotheses import labels_of, minus, pairs_of
+from .hypotheses import Hypothesis, labels_of, minus, pairs_of
 from .model import Model
-from .regression import Hypothesis, Regression
+from .regression import Regression
 from .rows import Rows, left_out
 from .subjects import Subjects
 
@@ -37,7 +37,7 @@ class _Coded(NamedTuple):
 def within_subjects(matrix: ModelMatrix, ids: Array) -> list[str]:
     """The variables that differ between some subject's rows."""
     subjects = Subjects(ids)
-    return [name for name, own in matrix.variables.items() if subjects.varying_in(own.values) is not None]
+    return [name for name, variable in matrix.variables.items() if subjects.varying_in(variable.values) is not None]
 
 
 class RepeatedMeasures:
@@ -67,7 +67,7 @@ class RepeatedMeasures:
         def regression(weights: Floats) -> Regression:
             return replace(
                 template,
-                units=self.subjects.combined([weights @ own for own in estimators]),
+                units=self.subjects.combined([weights @ estimator for estimator in estimators]),
                 matrix=between,
                 columns=[":".join(term) or "Intercept" for term in terms for _ in places[term]],
                 description=self._description(inner, terms),
@@ -82,9 +82,9 @@ class RepeatedMeasures:
             for (first, within), (second, across) in itertools.product(*map(self._contrasts, (inner, outer)))
         }
         if len(each) == 1:
-            ((name, (own, weights)),) = each.items()
-            return own.model(Hypothesis(self._effect(name), weights))
-        contrasts = {name: partial(own.model, Hypothesis(name, weights)) for name, (own, weights) in each.items()}
+            ((name, (fitted, weights)),) = each.items()
+            return fitted.model(Hypothesis(self._effect(name), weights))
+        contrasts = {name: partial(fitted.model, Hypothesis(name, weights)) for name, (fitted, weights) in each.items()}
         return regression(np.eye(len(estimators[0]))).model(Hypothesis(f"effect of {self.name}", tested), contrasts)
 
     def _effect(self, contrast: str) -> str:
@@ -100,14 +100,22 @@ class RepeatedMeasures:
         return within, tuple(name for name in ordered if name not in within)
 
     def _conditions(self, names: list[str]) -> Ints:
+        """A number for each row, which is the same where the variables `names` have the same values."""
         values = np.hstack([np.zeros((len(self.used), 1)), *(self.matrix.variables[name].values for name in names)])
         return np.unique(values, axis=0, return_inverse=True)[1].ravel()
 
     def _require_complete(self) -> None:
-        variables = {name: own for name, own in self.matrix.variables.items() if name in self.within and own.levels}
+        """Every subject needs every combination of the within-subject labels."""
+        variables = {
+            name: variable
+            for name, variable in self.matrix.variables.items()
+            if name in self.within and variable.levels
+        }
         conditions = self._conditions(list(variables))
         wanted = {
-            conditions[row]: ", ".join(f"{name} {own.levels[own.values[row, 0]]!r}" for name, own in variables.items())
+            conditions[row]: ", ".join(
+                f"{name} {variable.levels[variable.values[row, 0]]!r}" for name, variable in variables.items()
+            )
             for row in np.flatnonzero(self.used)
         }
         self.subjects.require(conditions, wanted, f", or correct {listed(variables)} if it is one value a subject")
@@ -115,7 +123,7 @@ class RepeatedMeasures:
     def _coded(self, name: str) -> _Coded:
         values, levels = self.matrix.variables[name]
         if not levels:
-            leaders = [own if name in self.within else own[:1] for own in self.subjects.leaders]
+            leaders = [rows if name in self.within else rows[:1] for rows in self.subjects.leaders]
             centred = values - values[np.concatenate(leaders)].mean(axis=0)
             count = values.shape[1]
             names = [f"{name}[{column + 1}]" for column in range(count)] if count > 1 else [name]
@@ -128,14 +136,14 @@ class RepeatedMeasures:
 
     def _columns(self, terms: list[Term], rows: Ints) -> tuple[Floats, dict[Term, Ints]]:
         """The model matrix of these rows, and each term's columns in it."""
-        blocks = []
+        parts = []
         for term in terms:
-            block = np.ones((1, len(rows)))
+            part = np.ones((1, len(rows)))
             for name in term:
-                block = linalg.khatri_rao(block, self.coded[name].values[rows].T)
-            blocks.append(block)
-        ends = np.cumsum([len(block) for block in blocks])
-        return np.vstack(blocks).T, dict(zip(terms, np.split(np.arange(ends[-1]), ends[:-1]), strict=True))
+                part = linalg.khatri_rao(part, self.coded[name].values[rows].T)
+            parts.append(part)
+        ends = np.cumsum([len(part) for part in parts])
+        return np.vstack(parts).T, dict(zip(terms, np.split(np.arange(ends[-1]), ends[:-1]), strict=True))
 
     def _estimators(self, inner: Term) -> list[Floats]:
         """For each subject, the least-squares weights of their cells for the coefficients of `inner`."""
@@ -146,9 +154,9 @@ class RepeatedMeasures:
             matrix, places = self._columns(terms, leaders)
             scales = np.linalg.norm(matrix, axis=0).clip(1e-300)
             inverse = np.linalg.pinv(matrix / scales, rcond=1e-10)
-            own = places[inner]
-            estimators.append(inverse[own] / scales[own, None])
-            if not np.allclose(inverse[own] @ (matrix / scales), np.eye(len(scales))[own], atol=1e-7):
+            columns = places[inner]
+            estimators.append(inverse[columns] / scales[columns, None])
+            if not np.allclose(inverse[columns] @ (matrix / scales), np.eye(len(scales))[columns], atol=1e-7):
                 unfit.append(name)
         if unfit:
             raise InputError(
@@ -164,20 +172,21 @@ class RepeatedMeasures:
         products: list[tuple[list[str], Floats]] = [([], np.ones(1))]
         for factor in term:
             pairs = itertools.product(products, self.coded[factor].contrasts.items())
-            products = [([*names, name], np.asarray(np.kron(weights, own))) for (names, weights), (name, own) in pairs]
+            products = [([*names, name], np.asarray(np.kron(weights, row))) for (names, weights), (name, row) in pairs]
         return products
 
     def _description(self, inner: Term, terms: list[Term]) -> str:
-        own = f"own contrast for {':'.join(inner)}" if inner else "mean"
+        summary = f"own contrast for {':'.join(inner)}" if inner else "mean"
         across = f", modelled by {' + '.join(map(':'.join, terms[1:]))}" if terms[1:] else ""
         subjects = counted(len(self.subjects), "subject")
         rows = self.subjects.n_rows
-        return f"{subjects} ({rows:,} rows), each one's {own}{across}{left_out(rows, self.rows)}"
+        return f"{subjects} ({rows:,} rows), each one's {summary}{across}{left_out(rows, self.rows)}"
 
 
 def _asked(
     matrix: ModelMatrix, term: str | None, contrast: Any, within: list[str]
 ) -> tuple[str, tuple[int, int] | None]:
+    """The term that is asked about, and the places of two of its labels if `contrast` names them."""
     if found := labels_of(matrix, term, contrast):
         return found[0], found[1][0]
     name = None if term is None else matrix.term("1" if term == "Intercept" else term)
@@ -190,7 +199,7 @@ def _asked(
 
 
 def _with_margins(terms: Iterable[Term]) -> list[Term]:
-    """With every part of each term, the empty one first."""
+    """The terms with all the lower-order terms that they contain. The intercept, which is empty, comes first."""
     parts = (part for term in terms for size in range(len(term) + 1) for part in itertools.combinations(term, size))
     return sorted(dict.fromkeys([(), *parts]), key=len)
 

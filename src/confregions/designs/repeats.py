@@ -1,4 +1,4 @@
-"""Rows from one subject are not independent; counting them as samples makes a region far too small."""
+"""Noticing several rows from one subject. They are not independent, and would make a region far too small."""
 
 from __future__ import annotations
 
@@ -51,14 +51,15 @@ def _nests(rows: pd.DataFrame, column: pd.Series[Any]) -> bool:
     counts = rows["label"].value_counts().to_numpy()
     if len(distinct) != len(counts) or len(counts) < 4 or 2 * counts[counts > 1].sum() < len(rows):
         return False
-    # Ages repeat unevenly, and nest in the groups "young" and "old".
+    # Ages also repeat and nest, in the groups "young" and "old". Unlike subjects' numbers, they repeat unevenly.
     is_even = counts.min() > 1 and counts.max() <= 1.5 * counts.min()
     if column.dtype.kind in "iuf" and not (is_even or is_numbering(np.unique(column.dropna().to_numpy(np.float64)))):
         return False
     shares = rows["group"].value_counts(normalize=True).to_numpy()
     if len(shares) > 1 and math.prod(float((shares**count).sum()) for count in counts) > 0.07:
         return False  # they could fall within the groups by chance
-    # One label for all the controls is a stage or a dose. But each subject has an age of their own.
+    # A group with a single label suggests a stage or a dose, not subjects. The exceptions are many groups, as when
+    # the tested values are the subjects' ages, and many labels with a few rows each.
     per_group = distinct["group"].value_counts()
     return bool(per_group.min() >= 2 or len(per_group) >= 5 or (len(counts) >= 6 and counts.max() <= 5))
 

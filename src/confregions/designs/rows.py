@@ -29,7 +29,7 @@ class Rows:
     annotations: Annotations | None = None
     misordered: str = ""  # why the rows can't be matched by position, if they can't
     facts: dict[str, str] = field(default_factory=dict)  # filled in with how the design was matched
-    in_table: set[Any] = field(default_factory=set)  # and with the columns of its table, which it checks itself
+    in_table: set[Any] = field(default_factory=set)  # filled in with the design's columns, which it checks for repeats
 
     @property
     def names(self) -> Sequence[object] | Array:
@@ -99,7 +99,7 @@ class Rows:
     def _refuse_annotated(self, annotations: Annotations, groups: Array | None, used: Ints | slice) -> None:
         table = annotations.table.iloc[used]
         by_structure = groups is not None and not annotations.by_name_only
-        # A column with one label is no sign: a study of one subject's trials or cells is about that subject.
+        # A column with only one label is fine: a study of one subject's trials or cells is about that subject.
         suspects = [
             name not in self.in_table and (by_structure or names_subjects(str(name))) and column.nunique() > 1
             for name, column in table.items()
@@ -110,7 +110,7 @@ class Rows:
         refuse_repeats(table.loc[:, suspects], groups, remedy)
 
     def _order(self, table: pd.DataFrame, what: str, unnamed: str) -> list[int]:
-        """By name if the rows have names, and otherwise by position."""
+        """Each sample's row in `table`: by name if the samples have names, and otherwise by position."""
         ours = self.index
         if ours is None or (ours.equals(table.index) and not (_is_count(ours) and ours.name != table.index.name)):
             return replace(self, misordered="")._positions(len(table), what)
@@ -123,6 +123,10 @@ class Rows:
             )
         if not _are_names(ours):
             return self._positions(len(table), what)
+        return self._order_by_name(ours, table, what, unnamed)
+
+    def _order_by_name(self, ours: pd.Index[Any], table: pd.DataFrame, what: str, unnamed: str) -> list[int]:
+        """`unnamed` is the remedy if the table has no names."""
         if all(name is not None and name in table.columns for name in ours.names):
             table = table[list(ours.names)].reset_index(drop=True)
             table = table.set_index(list(ours.names)) if ours.nlevels > 1 else table
@@ -166,7 +170,7 @@ def _is_count(index: pd.Index[Any]) -> bool:
 
 
 def _are_names(index: pd.Index[Any]) -> bool:
-    """Not so the numbers that pandas gives rows, which repeat once frames are stacked."""
+    """False for the numbers that pandas gives rows by default. They count from 0, or repeat if frames were stacked."""
     return not (_is_numbering(index) and (_is_count(index) or not index.is_unique))
 
 
@@ -191,7 +195,7 @@ def rows_by_label(labels: Array) -> dict[Any, Ints]:
     rows: dict[Any, list[int]] = {}
     for row, label in enumerate(labels):
         rows.setdefault(label, []).append(row)
-    return {label: np.array(own) for label, own in rows.items()}
+    return {label: np.array(members) for label, members in rows.items()}
 
 
 def two_sides(labels: Array, contrast: Sequence[Any] | None) -> tuple[tuple[str, str], Bools, Bools]:

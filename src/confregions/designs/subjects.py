@@ -21,10 +21,10 @@ class Subjects:
         condition = np.zeros(len(ids)) if condition is None else condition
         by_subject = rows_by_label(ids[places])
         self.names = list(by_subject)
-        self.rows = [places[own] for own in by_subject.values()]
+        self.rows = [places[members] for members in by_subject.values()]
         self.n_rows = len(places)
-        self.cells = [[rows[own] for own in rows_by_label(condition[rows]).values()] for rows in self.rows]
-        self.leaders = [np.array([cell[0] for cell in cells]) for cells in self.cells]  # one row for each cell
+        self.cells = [[rows[cell_rows] for cell_rows in rows_by_label(condition[rows]).values()] for rows in self.rows]
+        self.leaders = [np.array([cell[0] for cell in cells]) for cells in self.cells]  # the first row of each cell
 
     def __len__(self) -> int:
         return len(self.names)
@@ -67,13 +67,13 @@ class Subjects:
         start = 0
         members = np.empty((len(self), max(map(len, self.cells))), np.intp)
         padded = np.zeros((layers, *members.shape))
-        for subject, own in enumerate(weights):
+        for subject, matrix in enumerate(weights):
             # A cell that has no weight may be missing.
-            needed = np.flatnonzero(np.abs(own).max(axis=0) > 1e-12 * np.abs(own).max())
+            needed = np.flatnonzero(np.abs(matrix).max(axis=0) > 1e-12 * np.abs(matrix).max())
             members[subject] = start + needed[0]
             members[subject, : len(needed)] = start + needed
-            padded[:, subject, : len(needed)] = own[:, needed]
-            start += own.shape[1]
+            padded[:, subject, : len(needed)] = matrix[:, needed]
+            start += matrix.shape[1]
         return Combinations(
             self.names * layers,
             [cell for cells in self.cells for cell in cells],

@@ -64,16 +64,16 @@ class TwoSample(Design):
         strata = np.zeros(rows.count) if self.strata is None else rows.labels(self.strata, "strata")
         used = np.flatnonzero(first | second)
         units, members = self._units(rows, used, first, strata)
-        leaders = np.array([own[0] for own in members])
+        leaders = np.array([unit[0] for unit in members])
         in_group = first[leaders]
         by_stratum = tuple(rows_by_label(strata[leaders]).values())
 
         require_memory(24 * len(by_stratum) * len(leaders), "A design with this many strata", "Use `Paired` for pairs.")
         centred = in_group.astype(np.float64)
         nuisance = np.zeros((len(by_stratum), len(leaders)))
-        for stratum, own in enumerate(by_stratum):
-            centred[own] -= centred[own].mean()
-            nuisance[stratum, own] = len(own) ** -0.5
+        for stratum, inside in enumerate(by_stratum):
+            centred[inside] -= centred[inside].mean()
+            nuisance[stratum, inside] = len(inside) ** -0.5
         if not centred.any():
             raise InputError(
                 f"No stratum has both {names[0]!r} and {names[1]!r}, so the groups are confounded with `strata`. "
@@ -86,7 +86,7 @@ class TwoSample(Design):
         averaged = f", from {len(used)} rows averaged within subject" if len(used) > len(members) else ""
         noun = "samples" if self.subject is None else "subjects' means"
         shifted = f"the {noun} are independent, and the two groups' distributions differ only by a shift{within}"
-        if len({len(own) for own in members}) > 1:
+        if len({len(unit) for unit in members}) > 1:
             shifted += " (for subjects with unequal numbers of rows, as here, that is only approximately so)"
         return Model(
             units,
@@ -105,12 +105,15 @@ class TwoSample(Design):
         )
 
     def _units(self, rows: Rows, used: Ints, first: Array, strata: Array) -> tuple[Units, Sequence[Ints]]:
+        """The independent units, and the rows of each."""
         names = rows.names
         if self.subject is None:
             remedy = "Give the subjects as `subject`, or use `Paired` if they are in both conditions."
             rows.refuse_repeats(first, remedy, used)
             members = list(used[:, None])
-            return Units(names) if len(used) == rows.count else Averages([names[i] for i in used], members), members
+            if len(used) == rows.count:
+                return Units(names), members
+            return Averages([names[i] for i in used], members), members
         subjects = Subjects(rows.labels(self.subject, "subject"), used=used)
         for values in (first, strata):
             if (subject := subjects.varying_in(values)) is not None:
