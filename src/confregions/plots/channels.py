@@ -33,7 +33,7 @@ def _columns(count: int) -> int:
 def _rows(channels: Sequence[Channel]) -> list[list[Channel]]:
     """A row has one unit, so that one scale at its left serves it."""
     columns = _columns(len(channels))
-    groups = (list(own) for _, own in groupby(channels, lambda own: own.unit))
+    groups = (list(group) for _, group in groupby(channels, lambda channel: channel.unit))
     return [group[start : start + columns] for group in groups for start in range(0, len(group), columns)]
 
 
@@ -44,25 +44,33 @@ def figure_size(channels: Sequence[Channel]) -> tuple[float, float]:
 def plot_channels(
     x: Floats, channels: Sequence[Channel], *, title: str, reference: float | None, ax: Axes | None = None
 ) -> Axes:
-    """`title` is that of `x`."""
+    """`title` names the x axis."""
     ax = style.axes(ax, figure_size(channels))
     columns = _columns(len(channels))
     small = columns > 3
-    at = {i * columns + j: own for i, row in enumerate(_rows(channels)) for j, own in enumerate(row)}
+    at = {i * columns + j: channel for i, row in enumerate(_rows(channels)) for j, channel in enumerate(row)}
     panels = style.cells(ax, list(at), columns, (0.08, 0.06, 0.02, 0.2 if small else 0.12))
     limits = {
         unit: style.value_limits(
             np.array([reference], dtype=float),
-            *(part for own in channels if own.unit == unit for part in own.band),
+            *(part for channel in channels if channel.unit == unit for part in channel.band),
         )
-        for unit in {own.unit for own in channels}
+        for unit in {channel.unit for channel in channels}
     }
     entries: dict[str, Artist] = {}
-    for panel, (i, own) in zip(panels, at.items(), strict=True):
-        how = {"marks": own.marks, "reference": reference, "peaks": own.peaks, "limits": limits[own.unit]}
-        entries |= draw_band(panel, x, own.band, **how, weight=0.55 if small else 1.0)  # type: ignore[arg-type]
+    for panel, (i, channel) in zip(panels, at.items(), strict=True):
+        entries |= draw_band(
+            panel,
+            x,
+            channel.band,
+            marks=channel.marks,
+            reference=reference,
+            peaks=channel.peaks,
+            limits=limits[channel.unit],
+            weight=0.55 if small else 1.0,
+        )
         font = 6.5 if small else 9
-        panel.text(0.02, 1.02, style.plain(own.name, 16), transform=panel.transAxes, fontsize=font + 1)
+        panel.text(0.02, 1.02, style.plain(channel.name, 16), transform=panel.transAxes, fontsize=font + 1)
         # Ticks are slow to draw, so only the panels at the edges have them.
         shows_y = i % columns == 0
         shows_x = i + columns not in at
@@ -75,6 +83,6 @@ def plot_channels(
             panel.tick_params(labelsize=font, length=2, pad=1)
             panel.locator_params(nbins=3 if small else 5)
             panel.set_xlabel(style.plain(title, 24), fontsize=font)
-            panel.set_ylabel(style.plain(own.unit, 24), fontsize=font)
+            panel.set_ylabel(style.plain(channel.unit, 24), fontsize=font)
     style.legend_above(ax, entries)
     return ax

@@ -55,7 +55,7 @@ def draw_band(
     limits: tuple[float, float] | None = None,
     weight: float = 1.0,
 ) -> dict[str, Artist]:
-    """Returns the entries of a legend."""
+    """Draw into `ax`, and return the entries for a legend. `weight` scales the lines, for small panels."""
     for row, k in (peaks or {}).items():
         value = float(np.asarray(band[0])[k])
         style.number(ax, row, np.asarray(x, dtype=float)[k], value, 3 if value >= (reference or 0) else -4)
@@ -80,9 +80,8 @@ def draw_band(
     if len(starts) < len(x):
         (line,) = ax.plot(np.repeat(at, 2), np.column_stack([least, most]).ravel(), color=style.INK, linewidth=0.6)
     else:
-        (line,) = ax.plot(
-            at, least, color=style.INK, linewidth=1.3 * weight, marker="." if len(x) <= 40 and weight == 1 else ""
-        )
+        marker = "." if len(x) <= 40 and weight == 1 else ""
+        (line,) = ax.plot(at, least, color=style.INK, linewidth=1.3 * weight, marker=marker)
     # A point between two missing ones has no area to fill.
     known = np.pad(~np.isnan(low + high), 1)
     alone = known[1:-1] & ~known[:-2] & ~known[2:]
@@ -92,7 +91,9 @@ def draw_band(
     if reference is not None:
         ax.axhline(reference, color=style.GREY, linewidth=0.8 * weight, linestyle="--")
 
-    entries: dict[str, Artist] = {"Estimate": line} | ({"Simultaneous band": area} if known.any() else {})
+    entries: dict[str, Artist] = {"Estimate": line}
+    if known.any():
+        entries["Simultaneous band"] = area
     for lane, (kind, (label, mask)) in enumerate(marks.items()):
         runs = _runs(at, np.logical_or.reduceat(np.asarray(mask)[order], starts))
         entries[label] = ax.broken_barh(

@@ -26,9 +26,8 @@ def plot_discoveries(curves: Mapping[str, Ints], nouns: str, ax: Axes | None = N
     last = min(total, max(10, *(int(1.3 * (np.argmax(real) + 1)) for real in curves.values())))
     sizes = np.unique(np.linspace(0, last, _MOST_POINTS).round().astype(np.intp))
     entries: dict[str, Artist] = {}
-    for (label, real), line in zip(
-        curves.items(), ({"color": style.INK, "zorder": 3}, {"color": style.GREY}), strict=False
-    ):
+    lines = ({"color": style.INK, "zorder": 3}, {"color": style.GREY})
+    for (label, real), line in zip(curves.items(), lines, strict=False):
         (entries[label],) = ax.plot(sizes, np.append(0, real)[sizes], **line)  # type: ignore[arg-type]
     top = 1.15 * max(1, *(int(real.max()) for real in curves.values()))
     (entries["if all were real"],) = ax.plot([0, last], [0, last], color=style.GREY, linewidth=0.8, linestyle="--")

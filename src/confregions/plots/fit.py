@@ -68,5 +68,5 @@ def plot_fitted_image(y: Floats, fit: Floats, *, note: str, ax: Axes | None = No
     ax.set_yticks([])
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
-    ax.set_title(note + ", middle slice shown" * (y.ndim > 2), fontsize="small", loc="left")
+    ax.set_title(f"{note}, middle slice shown" if y.ndim > 2 else note, fontsize="small", loc="left")
     return ax

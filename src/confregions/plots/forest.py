@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 _LANE = 0.03  # of the width, for each column of marks
 
 
+def figure_size(n_rows: int) -> tuple[float, float]:
+    return 8.0, 1.4 + 0.24 * n_rows
+
+
 def plot_forest(
     names: Sequence[object],
     estimate: ArrayLike,
@@ -29,7 +33,7 @@ def plot_forest(
     ax: Axes | None = None,
 ) -> Axes:
     """Draw one row for each name, the first on top, with `marks` as symbols on the right."""
-    ax = style.axes(ax, (8.0, 1.4 + 0.24 * len(names)))
+    ax = style.axes(ax, figure_size(len(names)))
     estimate, low, high = (np.asarray(part, dtype=float) for part in (estimate, low, high))
     rows = np.arange(len(names))
     left, right = style.value_limits(estimate, low, high, np.array([reference], dtype=float))

@@ -10,6 +10,8 @@ from . import style
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_TITLES = ("The truth", "The estimate", "Surely above zero")
+
 
 def plot_recovery(truth: Floats, estimate: Floats, sure: Bools, ax: Axes) -> Axes:
     from matplotlib.colors import ListedColormap
@@ -21,7 +23,7 @@ def plot_recovery(truth: Floats, estimate: Floats, sure: Bools, ax: Axes) -> Axe
         image = panel.imshow(values, cmap="RdBu_r", vmin=-limit, vmax=limit)
     panels[2].imshow(sure, cmap=ListedColormap(["#F4F5F7", style.VERMILION]), vmin=0, vmax=1)
     panels[2].contour(truth > 0, [0.5], colors=style.INK, linewidths=0.8, linestyles="--")
-    for panel, title in zip(panels, ("The truth", "The estimate", "Surely above zero"), strict=True):
+    for panel, title in zip(panels, _TITLES, strict=True):
         panel.set(title=title, xticks=[], yticks=[])
     ax.figure.colorbar(image, cax=ax.inset_axes((0.93, 0.1, 0.015, 0.7)))
     return ax
@@ -29,10 +31,11 @@ def plot_recovery(truth: Floats, estimate: Floats, sure: Bools, ax: Axes) -> Axe
 
 def recovery_text(truth: Floats, estimate: Floats, sure: Bools, width: int = 32) -> str:
     """The same for a terminal, whose characters are twice as tall as wide."""
-    shades, step = " .:+*#", len(truth) // width
+    shades = " .:+*#"
+    step = len(truth) // width
     panels = [(image / truth.max() * (len(shades) - 1)).round().clip(0, len(shades) - 1) for image in (truth, estimate)]
     panels.append(sure * (len(shades) - 1.0))
-    titles = " ".join(f"{title:<{width}}" for title in ("The truth", "The estimate", "Surely above zero"))
+    titles = " ".join(f"{title:<{width}}" for title in _TITLES)
     rows = (
         "|".join("".join(shades[int(value)] for value in panel[row, ::step]) for panel in panels)
         for row in range(0, len(truth), 2 * step)

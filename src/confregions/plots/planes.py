@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..arrays import Array, Floats
-from . import paint, style
+from . import style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,7 +45,7 @@ def _columns(planes: Sequence[Plane]) -> int:
 def _heights(planes: Sequence[Plane]) -> list[float]:
     """Of each row of panels, in inches. Names need a line each."""
     least = 3.5 if len(planes) == 1 else 2.3
-    names = [len(own.estimate) if own.scales and _are_names(own.scales[0].ticks) else 0 for own in planes]
+    names = [len(plane.estimate) if plane.scales and _are_names(plane.scales[0].ticks) else 0 for plane in planes]
     return [max(least, 0.8 + 0.105 * min(count, _MOST_NAMES)) for count in names[:: _columns(planes)]]
 
 
@@ -67,18 +67,18 @@ def plot_planes(planes: Sequence[Plane], *, class_names: Mapping[int, str], ax: 
         width = 1 / columns - 0.19
         panel = ax.inset_axes((left, tops[row + 1] + 0.5 * inch, width, (heights[row] - 0.5 - above) * inch))
         _draw(panel, plane)
-    paint.class_legend(ax, class_names)
+    style.class_legend(ax, class_names)
     return ax
 
 
 def _draw(panel: Axes, plane: Plane) -> None:
-    scale = paint.greys(plane.estimate)
+    scale = style.greys(plane.estimate)
     height, width = plane.estimate.shape
     aspect = "equal" if plane.scales is None and 1 / 4 < height / width < 4 else "auto"
     values, classes = _thinned(plane.estimate, plane.classes)
     extent = (-0.5, width - 0.5, height - 0.5, -0.5)
-    panel.imshow(paint.painted(scale, values, classes), interpolation="none", aspect=aspect, extent=extent)  # type: ignore[arg-type]
-    paint.colour_bar(panel, scale, plane.unit, (1.02, 0.15, 0.02, 0.7))
+    panel.imshow(style.painted(scale, values, classes), interpolation="none", aspect=aspect, extent=extent)  # type: ignore[arg-type]
+    style.colour_bar(panel, scale, plane.unit, (1.02, 0.15, 0.02, 0.7))
     panel.set_title(style.plain(plane.title), fontsize="small", loc="left", pad=3, y=1)
     panel.tick_params(labelsize="small")
     if plane.scales is not None:
@@ -111,9 +111,7 @@ def _label(axis: Axis, scale: Scale, most_names: int) -> None:
     if _are_names(ticks):
         shown = cells[:: -(-len(cells) // most_names)]
         axis.set_ticks(shown, [style.plain(name, 16) for name in ticks[shown]], fontsize=8 if len(shown) < 25 else 6.5)
-    elif (
-        len(ticks) > 6 and np.allclose(np.diff(ticks), ticks[1] - ticks[0], rtol=1e-2, atol=0) and ticks[1] != ticks[0]
-    ):
+    elif _is_regular(ticks):
         nice = np.asarray(MaxNLocator(6).tick_values(ticks.min(), ticks.max()))
         at = (nice - ticks[0]) / (ticks[-1] - ticks[0]) * cells[-1]
         inside = (at >= -0.5) & (at <= len(cells) - 0.5)
@@ -121,3 +119,10 @@ def _label(axis: Axis, scale: Scale, most_names: int) -> None:
     else:
         shown = cells[:: -(-len(cells) // 7)]
         axis.set_ticks(shown, [f"{value:.3g}" if abs(value) < 100 else f"{value:.0f}" for value in ticks[shown]])
+
+
+def _is_regular(ticks: Array) -> bool:
+    """Whether there are enough evenly spaced numbers to put round values between them."""
+    if len(ticks) <= 6 or ticks[1] == ticks[0]:
+        return False
+    return bool(np.allclose(np.diff(ticks), ticks[1] - ticks[0], rtol=1e-2, atol=0))

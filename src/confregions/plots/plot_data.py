@@ -10,14 +10,17 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints
 
 # What can be said of a coordinate. Each has one colour in every figure.
+# These three go by its interval.
 ABOVE = 1
 BELOW = 2
-NEGLIGIBLE = 3  # by its interval
+NEGLIGIBLE = 3
+# These two go by a test, or by membership of a cluster or a set.
 FOUND_ABOVE = 4
-FOUND_BELOW = 5  # by a test, or as a member of a cluster or a set
-FOUND = 8  # by an F test, which has no direction
+FOUND_BELOW = 5
+# These two go by its interval, against a size that was asked for.
 FAR_ABOVE = 6
-FAR_BELOW = 7  # by its interval, against a size that was asked for
+FAR_BELOW = 7
+FOUND = 8  # by an F test, which has no direction
 
 _DIRECTIONS = {ABOVE: 1, FOUND_ABOVE: 1, FOUND: 1, BELOW: -1, FOUND_BELOW: -1}
 

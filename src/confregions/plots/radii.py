@@ -15,7 +15,14 @@ if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
-_COLOURS = (style.GREEN, style.PURPLE, style.INK, "#999933", "#7B4FA3", "#8C6D5A")  # none means above or below
+_COLOURS = (
+    style.GREEN,
+    style.PURPLE,
+    style.INK,
+    "#999933",
+    "#7B4FA3",
+    "#8C6D5A",
+)  # not the colours for above and below
 
 
 def plot_radii(
@@ -35,10 +42,12 @@ def plot_radii(
     top = 1.08 * min(max(radii[np.isfinite(radii)].max(), classical), 3 * max(classical, radii[chosen]))
     entries: dict[str, Artist] = {}
     for family, colour, marker in zip(dict.fromkeys(families), cycle(_COLOURS), cycle("osD^vP*")):
-        own = np.flatnonzero((np.array(families) == family) & np.isfinite(radii))
-        own = own[np.argsort(dimensions[own])]
-        if np.any(radii[own] <= top):
-            (entries[family],) = ax.plot(dimensions[own], radii[own], color=colour, marker=marker, markersize=4, lw=1)
+        models = np.flatnonzero((np.array(families) == family) & np.isfinite(radii))
+        models = models[np.argsort(dimensions[models])]
+        if np.any(radii[models] <= top):
+            (entries[family],) = ax.plot(
+                dimensions[models], radii[models], color=colour, marker=marker, markersize=4, lw=1
+            )
     entries["classical ball"] = ax.axhline(classical, color=style.GREY, linestyle="--", linewidth=1)
     (entries["chosen"],) = ax.plot(
         dimensions[chosen], radii[chosen], "o", markersize=12, markerfacecolor="none", color=style.INK, mew=1.5

@@ -13,6 +13,7 @@ from .fit import plot_fit
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
 _LANE = 0.05  # of the height of the axes
@@ -45,22 +46,8 @@ def plot_signal(
     low, high = style.value_limits(y)
     for level in levels:
         ax.axhline(level, color=style.INK, linewidth=0.8, linestyle="--")
-    for name, table, marker, colour in (("peaks", peaks, "^", style.VERMILION), ("troughs", troughs, "v", style.BLUE)):
-        if len(table):
-            shown = table.nlargest(_MOST_MARKS, "prominence")
-            # The area of a mark grows with the prominence, so that the main features stand out.
-            sizes = 22 + 70 * shown["prominence"] / (high - low)
-            label = f"Sure {name}" if len(shown) == len(table) else f"The {_MOST_MARKS} most prominent {name}"
-            entries[label] = ax.scatter(
-                shown["x"],
-                shown["estimate"],
-                sizes,
-                colour,
-                marker=marker,
-                edgecolors="white",
-                linewidths=0.4,
-                zorder=3,
-            )
+    entries |= _mark(ax, "peaks", peaks, "^", style.VERMILION, high - low)
+    entries |= _mark(ax, "troughs", troughs, "v", style.BLUE, high - low)
 
     foot = _LANE * (len(lanes) + 0.4)
     ax.set_ylim(low - (high - low) * foot / (1 - foot), high)
@@ -77,6 +64,20 @@ def plot_signal(
         )
     style.legend_above(ax, entries, 4)
     return ax
+
+
+def _mark(ax: Axes, name: str, table: pd.DataFrame, marker: str, colour: str, height: float) -> dict[str, Artist]:
+    """Mark the peaks or the troughs, and return their entry for the legend. `height` is the range of the signal."""
+    if not len(table):
+        return {}
+    shown = table.nlargest(_MOST_MARKS, "prominence")
+    # The area of a mark grows with the prominence, so that the main features stand out.
+    sizes = 22 + 70 * shown["prominence"] / height
+    label = f"Sure {name}" if len(shown) == len(table) else f"The {_MOST_MARKS} most prominent {name}"
+    marks = ax.scatter(
+        shown["x"], shown["estimate"], sizes, colour, marker=marker, edgecolors="white", linewidths=0.4, zorder=3
+    )
+    return {label: marks}
 
 
 def _visible(ax: Axes, table: pd.DataFrame) -> Floats:

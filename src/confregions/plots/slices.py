@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Array, Floats
 from ..data.voxels import Anatomy, bounding_box
-from . import paint, style
+from . import style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -21,7 +21,9 @@ _MOST_PIXELS = 600  # along one side of a slice
 
 
 def figure_size(n_peaks: int) -> tuple[float, float]:
-    return (8.0, 0.6 + 2.4 * max(1, n_peaks)) if n_peaks <= 2 else (8.0, 0.6 + 1.55 * -(-n_peaks // 2))
+    if n_peaks <= 2:
+        return 8.0, 0.6 + 2.4 * max(1, n_peaks)
+    return 8.0, 0.6 + 1.55 * -(-n_peaks // 2)
 
 
 def plot_slices(
@@ -46,11 +48,11 @@ def plot_slices(
     matrix = np.eye(4) if affine is None else np.asarray(affine, dtype=float)
     box = bounding_box(estimate.shape, matrix)
     if background is None:
-        scale = paint.greys(estimate)
+        scale = style.greys(estimate)
         height = min(0.6, 2.0 / figure_size(len(peaks))[1])
-        paint.colour_bar(ax, scale, "Estimate", (0.925, (1 - height) / 2, 0.012, height))
+        style.colour_bar(ax, scale, "Estimate", (0.925, (1 - height) / 2, 0.012, height))
     else:
-        scale = paint.greys(background.values, ("black", "#E8E8E8"))
+        scale = style.greys(background.values, ("black", "#E8E8E8"))
         estimate = np.full(estimate.shape, np.nan)
 
     # A single slice has one view worth showing.
@@ -67,9 +69,10 @@ def plot_slices(
             panel.set_axis_off()
             if background is not None:
                 anatomy, extent = _cut(background.values, background.affine, box, point, cut, order=1)
-                panel.imshow(paint.painted(scale, anatomy, np.zeros(anatomy.shape)), origin="lower", extent=extent)
-            (values, extent), (kinds, _) = (_cut(own, matrix, box, point, cut) for own in (estimate, classes))
-            panel.imshow(paint.painted(scale, values, kinds), interpolation="none", origin="lower", extent=extent)
+                panel.imshow(style.painted(scale, anatomy, np.zeros(anatomy.shape)), origin="lower", extent=extent)
+            values, extent = _cut(estimate, matrix, box, point, cut)
+            kinds, _ = _cut(classes, matrix, box, point, cut)
+            panel.imshow(style.painted(scale, values, kinds), interpolation="none", origin="lower", extent=extent)
             if row:
                 style.ring(panel, point[across], point[up], 13 if len(points) <= 2 else 9)
             if row and cut == cuts[0]:
@@ -77,13 +80,17 @@ def plot_slices(
             panel.set(xlim=box[:, across], ylim=box[:, up])
             if affine is None:
                 panel.set_title(f"{'ijk'[cut]} = {voxel[cut]}", fontsize=font, pad=3, y=1)
-                continue
-            panel.set_title(f"{'xyz'[cut]} = {round(point[cut], 1) + 0:g} mm", fontsize=font, pad=3, y=1)
-            for side, letter in zip(("left", "right"), _SIDES[across], strict=True):
-                text = letter if sides_known else f"{letter}?"
-                panel.set_title(text, loc=side, fontsize=font, fontweight="bold", pad=3, y=1)  # type: ignore[arg-type]
-    paint.class_legend(ax, class_names)
+            else:
+                panel.set_title(f"{'xyz'[cut]} = {round(point[cut], 1) + 0:g} mm", fontsize=font, pad=3, y=1)
+                _name_sides(panel, _SIDES[across], sides_known, font)
+    style.class_legend(ax, class_names)
     return ax
+
+
+def _name_sides(panel: Axes, letters: str, are_known: bool, font: str) -> None:
+    doubt = "" if are_known else "?"
+    panel.set_title(letters[0] + doubt, loc="left", fontsize=font, fontweight="bold", pad=3, y=1)
+    panel.set_title(letters[1] + doubt, loc="right", fontsize=font, fontweight="bold", pad=3, y=1)
 
 
 def _steps(affine: Floats) -> Floats:
@@ -109,7 +116,7 @@ def _cut(
 
 
 def _boxes(lengths: Floats, cuts: list[int], n_peaks: int, width: float) -> Iterator[tuple[float, float, float, float]]:
-    """Where each slice of each peak goes, as wide as it is long."""
+    """Where each slice of each peak goes. A slice's width is in proportion to its length in the volume."""
     columns = 1 if n_peaks <= 2 else 2
     rows = -(-n_peaks // columns)
     shares = np.array([np.delete(lengths, cut)[0] for cut in cuts])

@@ -1,4 +1,4 @@
-"""What the plots share: colours, axes, legends, and keeping users' names as text."""
+"""What the plots share: colours, axes, legends, labels, and the colouring of images."""
 
 from __future__ import annotations
 
@@ -7,18 +7,27 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..arrays import Array, Floats
 from .plot_data import ABOVE, BELOW, FAR_ABOVE, FAR_BELOW, FOUND, FOUND_ABOVE, FOUND_BELOW, NEGLIGIBLE
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.cm import ScalarMappable
 
-    from ..arrays import Floats
 
 # Okabe and Ito's palette, which people with any common colour blindness can tell apart.
-BLUE, SKY, VERMILION, GREEN, ORANGE, PURPLE = "#0072B2", "#56B4E9", "#D55E00", "#009E73", "#E69F00", "#CC79A7"
-INK, GREY = "#1C2430", "#7A8494"
+BLUE = "#0072B2"
+SKY = "#56B4E9"
+VERMILION = "#D55E00"
+GREEN = "#009E73"
+ORANGE = "#E69F00"
+PURPLE = "#CC79A7"
+
+INK = "#1C2430"
+GREY = "#7A8494"
 BAND = "#B9C0CB"
+_GREYS = ("#4A4A4A", "#F0F0F0")  # the range of an image; white is kept for what is outside the mask
 
 # Warm is above and cool is below, and darker is the stronger claim. The markers still differ when printed in grey.
 COLOURS = {
@@ -79,7 +88,8 @@ def legend_above(ax: Axes, entries: Mapping[str, Artist], columns: int = 5) -> N
 def value_limits(*values: Floats) -> tuple[float, float]:
     """A range that holds all the finite values, with a margin."""
     finite = np.concatenate([part[np.isfinite(part)] for part in values])
-    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)
+    low = float(finite.min()) if finite.size else 0.0
+    high = float(finite.max()) if finite.size else 0.0
     margin = 0.06 * (high - low) or 0.06 * abs(high) or 1.0
     return low - margin, high + margin
 
@@ -117,3 +127,39 @@ def cells(ax: Axes, at: Sequence[int], columns: int, margins: tuple[float, float
     size = (1 - left - right) / columns, (1 - bottom - top) / rows
     corners = (((i % columns + left) / columns, 1 - (i // columns + 1 - bottom) / rows) for i in at)
     return [ax.inset_axes((*corner, *size)) for corner in corners]
+
+
+def greys(values: Array, ends: tuple[str, str] = _GREYS) -> ScalarMappable:
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.colors import LinearSegmentedColormap, Normalize
+
+    known = values[np.isfinite(values)]
+    # A few extreme values would leave the rest one flat grey.
+    least, most = np.quantile(known, [0.005, 0.995]) if known.size else (0.0, 1.0)
+    if least < 0 < most:  # then zero has the same grey in every panel
+        most = max(most, -least)
+        least = -most
+    return ScalarMappable(Normalize(least, most), LinearSegmentedColormap.from_list("greys", ends))
+
+
+def painted(scale: ScalarMappable, values: Array, classes: Array) -> Floats:
+    """RGBA: each class in its colour, other values in grey, and clear where there is neither."""
+    from matplotlib.colors import to_rgba
+
+    colours: Floats = scale.to_rgba(np.ma.masked_invalid(values))
+    for kind, colour in COLOURS.items():
+        colours[classes == kind] = to_rgba(colour)
+    return colours
+
+
+def colour_bar(ax: Axes, scale: ScalarMappable, label: str, box: tuple[float, float, float, float]) -> None:
+    bar = ax.figure.colorbar(scale, cax=ax.inset_axes(box), extend="both")
+    bar.set_label(plain(label), fontsize="small")
+    bar.ax.tick_params(labelsize="small")
+
+
+def class_legend(ax: Axes, class_names: Mapping[int, str]) -> None:
+    from matplotlib.patches import Patch
+
+    if class_names:
+        legend_above(ax, {name: Patch(color=COLOURS[kind]) for kind, name in class_names.items()})

@@ -8,12 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
-from . import paint, style
+from . import style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PIXELS = 420  # along the longer side of a view
+
+# The rows of each rotation point right, up, and towards the eye.
+_SIDE_VIEWS = {"left": [[0, -1, 0], [0, 0, 1], [-1, 0, 0]], "right": [[0, 1, 0], [0, 0, 1], [1, 0, 0]]}
+_FLAT_VIEWS = {"top": [[1, 0, 0], [0, 1, 0], [0, 0, 1]], "bottom": [[-1, 0, 0], [0, 1, 0], [0, 0, -1]]}
 
 
 class Hemisphere(NamedTuple):
@@ -32,33 +36,31 @@ def figure_size(count: int) -> tuple[float, float]:
 def plot_surfaces(hemispheres: Sequence[Hemisphere], *, class_names: Mapping[int, str], ax: Axes | None = None) -> Axes:
     ax = style.axes(ax, figure_size(len(hemispheres)))
     ax.set_axis_off()
-    scale = paint.greys(np.concatenate([own.estimate for own in hemispheres]), ("#8A8A8A", "#F4F4F4"))
-    paint.colour_bar(ax, scale, "Estimate", (0.925, 0.3, 0.012, 0.4))
+    scale = style.greys(np.concatenate([hemisphere.estimate for hemisphere in hemispheres]), ("#8A8A8A", "#F4F4F4"))
+    style.colour_bar(ax, scale, "Estimate", (0.925, 0.3, 0.012, 0.4))
     panels = iter(style.cells(ax.inset_axes((0, 0, 0.91, 1)), range(2 * len(hemispheres)), 2, (0.02, 0.02, 0.02, 0.1)))
-    for own in hemispheres:
-        colours = paint.painted(scale, own.estimate, own.classes)
+    for hemisphere in hemispheres:
+        colours = style.painted(scale, hemisphere.estimate, hemisphere.classes)
         colours[colours[:, 3] == 0] = 1.0  # outside the mask
-        # Rows: right, up, and towards the eye. A flat map is seen from above.
-        views = {"left": [[0, -1, 0], [0, 0, 1], [-1, 0, 0]], "right": [[0, 1, 0], [0, 0, 1], [1, 0, 0]]}
-        if np.ptp(own.points[:, 2]) == 0:
-            views = {"top": [[1, 0, 0], [0, 1, 0], [0, 0, 1]], "bottom": [[-1, 0, 0], [0, 1, 0], [0, 0, -1]]}
+        is_flat = np.ptp(hemisphere.points[:, 2]) == 0
+        views = _FLAT_VIEWS if is_flat else _SIDE_VIEWS
         for seen_from, rotation in views.items():
             panel = next(panels)
-            turned = own.points @ np.transpose(rotation)
+            turned = hemisphere.points @ np.transpose(rotation)
             turned = (turned - turned.min(axis=0)) * (_PIXELS - 1) / (np.ptp(turned[:, :2], axis=0).max() or 1)
-            vertices, depth, light = _render(turned, own.faces)
+            vertices, depth, light = _render(turned, hemisphere.faces)
             image = np.where(vertices[..., None] >= 0, colours[vertices], 0.0)
             image[..., :3] *= light[..., None]
             panel.imshow(image, origin="lower")
             panel.set_axis_off()
-            panel.set_title(_title(own.side, seen_from), fontsize="small", pad=2, y=1)
-            for row, vertex in own.peaks.items():
+            panel.set_title(_title(hemisphere.side, seen_from), fontsize="small", pad=2, y=1)
+            for row, vertex in hemisphere.peaks.items():
                 x, y, z = turned[vertex]
                 hidden = z < depth[round(y), round(x)] - 0.03 * _PIXELS
                 if not hidden:
                     style.ring(panel, x, y, 8)
                     style.number(panel, row, x, y, 5)
-    paint.class_legend(ax, class_names)
+    style.class_legend(ax, class_names)
     return ax
 
 
@@ -83,14 +85,14 @@ def _render(points: Floats, faces: Ints) -> tuple[Ints, Floats, Floats]:
     depth = np.full(width * height, -np.inf)
     light = np.ones(width * height)
     for count in np.unique(counts):
-        own = np.flatnonzero(counts == count)
+        triangles = np.flatnonzero(counts == count)
         i, j = np.tril_indices(count + 1)
         weights = np.column_stack([count - i, i - j, j]) / count
-        x, y, z = (weights @ corners[own]).reshape(-1, 3).T
+        x, y, z = (weights @ corners[triangles]).reshape(-1, 3).T
         pixels = np.rint(y).astype(np.intp) * width + np.rint(x).astype(np.intp)
         np.maximum.at(depth, pixels, z)
         front = np.flatnonzero(z == depth[pixels])
-        face = own[front // len(weights)]
+        face = triangles[front // len(weights)]
         vertices[pixels[front]] = faces[face, weights.argmax(axis=1)[front % len(weights)]]
         light[pixels[front]] = 0.6 + 0.4 * facing[face]
     return vertices.reshape(height, width), depth.reshape(height, width), light.reshape(height, width)

@@ -39,15 +39,15 @@ def plot_topographies(maps: Sequence[Scalp], ax: Axes | None = None) -> Axes:
     ax = style.axes(ax, figure_size(len(maps)))
     signed = LinearSegmentedColormap.from_list("signed", [style.BLUE, "white", style.VERMILION])
     panels = style.cells(ax, range(len(maps)), min(len(maps), _COLUMNS), (0.05, 0.24, 0.05, 0.16))
-    for panel, own in zip(panels, maps, strict=True):
-        panel.set_title(style.plain(own.title, 26), fontsize="small", pad=2, y=1)
-        known = np.flatnonzero(np.isfinite(own.estimate))
-        info = mne.pick_info(own.info, known, verbose="error")
-        values = own.estimate[known]
-        limit = max(float(np.nanmax(np.abs(other.estimate))) for other in maps if other.unit == own.unit) or 1.0
+    for panel, scalp in zip(panels, maps, strict=True):
+        panel.set_title(style.plain(scalp.title, 26), fontsize="small", pad=2, y=1)
+        known = np.flatnonzero(np.isfinite(scalp.estimate))
+        info = mne.pick_info(scalp.info, known, verbose="error")
+        values = scalp.estimate[known]
+        limit = max(float(np.nanmax(np.abs(other.estimate))) for other in maps if other.unit == scalp.unit) or 1.0
         # MNE draws a pair of gradiometers as one sensor, by its root mean square, which has no sign.
         is_paired = info.get_channel_types()[0] == "grad"
-        how = {"cmap": signed, "vlim": (-limit, limit), "mask": own.found[known], "mask_params": _DOTS}
+        how = {"cmap": signed, "vlim": (-limit, limit), "mask": scalp.found[known], "mask_params": _DOTS}
         if is_paired:
             how = {"cmap": "Purples", "vlim": (0, limit)}
         try:
@@ -59,7 +59,7 @@ def plot_topographies(maps: Sequence[Scalp], ax: Axes | None = None) -> Axes:
             continue
         bar = ax.figure.colorbar(image, cax=panel.inset_axes((0.15, -0.07, 0.7, 0.04)), orientation="horizontal")
         bar.set_label(
-            style.plain(f"{own.unit}, RMS of pairs" if is_paired else own.unit), fontsize="x-small", labelpad=1
+            style.plain(f"{scalp.unit}, RMS of pairs" if is_paired else scalp.unit), fontsize="x-small", labelpad=1
         )
         bar.ax.tick_params(labelsize="x-small", length=2)
     return ax

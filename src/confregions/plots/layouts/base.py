@@ -17,9 +17,8 @@ from ...arrays import Array, Floats, Ints
 from ...data.space import Space, grid_adjacency
 from ...data.voxels import Anatomy
 from ...words import plural
-from .. import planes, slices, volcano
+from .. import forest, planes, slices, volcano
 from ..curve import plot_curve
-from ..forest import plot_forest
 from ..plot_data import PlotData
 from .regions import Regions
 
@@ -29,7 +28,7 @@ if TYPE_CHECKING:
 Kind: TypeAlias = Literal["curve", "forest"]
 
 LISTED = 10  # regions in a report's table, and so in its figures
-_CLOSEST = 5
+_CLOSEST = 5  # places that are listed if nothing was found
 
 
 class View(NamedTuple):
@@ -93,9 +92,9 @@ class Layout(ABC):
     def _connected(self, direction: Ints, strength: Floats) -> Regions:
         members = np.flatnonzero(direction)
         parts = np.empty(len(members), np.intp)
-        for side, own in enumerate((direction[members] > 0, direction[members] < 0)):
-            if own.any():
-                parts[own] = 2 * self.parts(members[own]) + side
+        for side, on_side in enumerate((direction[members] > 0, direction[members] < 0)):
+            if on_side.any():
+                parts[on_side] = 2 * self.parts(members[on_side]) + side
         return Regions.strongest_first(members, parts, strength)
 
     def extents(self, regions: Regions) -> dict[str, Any]:
@@ -104,7 +103,7 @@ class Layout(ABC):
         return {} if volumes is None else {"size_mm3": np.add.reduceat(volumes, regions.starts).round(6)}
 
     def spans(self, regions: Regions) -> dict[str, Any]:
-        """The same for a reader."""
+        """The `extents` as a report's table shows them."""
         extents = self.extents(regions)
         return {"mm³": extents["size_mm3"]} if extents else {}
 
@@ -124,32 +123,41 @@ class Forest(Layout):
     def views(self, plot_data: PlotData) -> list[View]:
         size = self.space.size
         if size <= self.ROWS:
-            forest = self._forest(plot_data, list(range(size)), "")
+            intervals = self._forest(plot_data, list(range(size)), "")
         else:
             # With a moderated t, what was found need not have the largest classical t.
             found = strongest(np.where(plot_data.classes > 0, plot_data.strength, np.nan), self.ROWS)
             others = strongest(plot_data.strength, self.ROWS)
             rows = list(dict.fromkeys([*plot_data.peaks, *found, *others]))[: self.ROWS]
-            forest = self._forest(plot_data, rows, f"The {len(rows)} strongest coordinates.")
+            intervals = self._forest(plot_data, rows, f"The {len(rows)} strongest coordinates.")
         if plot_data.pvalue is None or np.isnan(plot_data.pvalue).all():
-            return [forest]
-        how: dict[str, Any] = {
-            "class_names": plot_data.class_names,
-            "names": {k: self.name(k) for k in plot_data.peaks},
-        }
-        values = plot_data.estimate, plot_data.pvalue, plot_data.classes
-        draw = partial(volcano.plot_volcano, *values, **how, reference=plot_data.reference)
+            return [intervals]
+        draw = partial(
+            volcano.plot_volcano,
+            plot_data.estimate,
+            plot_data.pvalue,
+            plot_data.classes,
+            class_names=plot_data.class_names,
+            names={k: self.name(k) for k in plot_data.peaks},
+            reference=plot_data.reference,
+        )
         caption = "Every coordinate, with the names of those in the table. Colour goes by the adjusted result."
-        return [forest, View("volcano", draw, caption, volcano.SIZE)]
+        return [intervals, View("volcano", draw, caption, volcano.SIZE)]
 
     def of_peaks(self, plot_data: PlotData) -> View:
         return self._forest(plot_data, list(plot_data.peaks), "The peaks in the table.")
 
     def _forest(self, plot_data: PlotData, rows: list[int], caption: str) -> View:
-        values = plot_data.estimate[rows], plot_data.low[rows], plot_data.high[rows]
-        how: dict[str, Any] = {"marks": plot_data.marks(np.array(rows, np.intp)), "reference": plot_data.reference}
-        draw = partial(plot_forest, [self.name(k) for k in rows], *values, **how)
-        return View("forest", draw, caption, (8.0, 1.4 + 0.24 * len(rows)))
+        draw = partial(
+            forest.plot_forest,
+            [self.name(k) for k in rows],
+            plot_data.estimate[rows],
+            plot_data.low[rows],
+            plot_data.high[rows],
+            marks=plot_data.marks(np.array(rows, np.intp)),
+            reference=plot_data.reference,
+        )
+        return View("forest", draw, caption, forest.figure_size(len(rows)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -47,13 +47,13 @@ class Panels(Layout):
         return columns
 
     def spans(self, regions: Regions) -> dict[str, list[str]]:
-        parts = [
-            [axis.span(*ends) for ends in zip(*regions.ends(cells), strict=True)]
-            if axis.is_ordered
-            else [axis.counted(count) for count in _distinct(regions, cells)]
-            for axis, cells in zip(self.space.axes, np.unravel_index(regions.members, self.space.shape), strict=True)
-        ]
-        return {"extent": [", ".join(own) for own in zip(*parts, strict=True)]}
+        parts = []
+        for axis, cells in zip(self.space.axes, np.unravel_index(regions.members, self.space.shape), strict=True):
+            if axis.is_ordered:
+                parts.append([axis.span(*ends) for ends in zip(*regions.ends(cells), strict=True)])
+            else:
+                parts.append([axis.counted(count) for count in _distinct(regions, cells)])
+        return {"extent": [", ".join(words) for words in zip(*parts, strict=True)]}
 
     def views(self, plot_data: PlotData) -> list[View]:
         first, *others = self.space.axes
@@ -80,7 +80,7 @@ class Panels(Layout):
     def _groups(self) -> Sequence[Ints]:
         """The rows of the first axis that have one unit."""
         units = self.space.units
-        groups = [np.flatnonzero([own == unit for own in units]) for unit in dict.fromkeys(units)]
+        groups = [np.flatnonzero([other == unit for other in units]) for unit in dict.fromkeys(units)]
         return groups or [np.arange(self.space.shape[0])]
 
     def _planes(self, plot_data: PlotData) -> View:
@@ -90,15 +90,18 @@ class Panels(Layout):
         cells = self._cells(plot_data)
         drawn = []
         columns = planes.Scale(across.title, across.ticks)
-        for before in dict.fromkeys([cell[:-2] for cell in cells.values()] or [(0,) * len(outer)]) if outer else ():
-            peaks = {row: (cell[-2], cell[-1]) for row, cell in cells.items() if cell[:-2] == before}
-            title = ", ".join(axis.text(i) for axis, i in zip(outer, before, strict=True))
+        if outer:  # one image at each place on the outer axes that has a peak
+            places = [cell[:-2] for cell in cells.values()] or [(0,) * len(outer)]
             scales = planes.Scale(down.title, down.ticks), columns
-            drawn.append(planes.Plane(estimate[before], classes[before], peaks, scales, title, self._unit(before[0])))
-        for rows in () if outer else self._groups:
-            peaks = {row: (int(np.searchsorted(rows, y)), x) for row, (y, x) in cells.items() if y in rows}
-            scales = planes.Scale(down.title, down.ticks[rows]), columns
-            drawn.append(planes.Plane(estimate[rows], classes[rows], peaks, scales, "", self._unit(rows[0])))
+            for place in dict.fromkeys(places):
+                peaks = {row: (cell[-2], cell[-1]) for row, cell in cells.items() if cell[:-2] == place}
+                title = ", ".join(axis.text(i) for axis, i in zip(outer, place, strict=True))
+                drawn.append(planes.Plane(estimate[place], classes[place], peaks, scales, title, self._unit(place[0])))
+        else:  # one image for each unit
+            for rows in self._groups:
+                peaks = {row: (int(np.searchsorted(rows, y)), x) for row, (y, x) in cells.items() if y in rows}
+                scales = planes.Scale(down.title, down.ticks[rows]), columns
+                drawn.append(planes.Plane(estimate[rows], classes[rows], peaks, scales, "", self._unit(rows[0])))
         where = f", at each {' and '.join(axis.name for axis in outer)} with a peak" if outer else ""
         caption = f"The estimate by {down.name} and {across.name}{where}. Numbered rings are the peaks in the table."
         draw = partial(planes.plot_planes, drawn, class_names=plot_data.class_names)
@@ -115,7 +118,7 @@ class Panels(Layout):
             most = _MOST_CHANNELS if count <= 4 * _MOST_CHANNELS else _OF_VERY_MANY
             rows = sorted(list(dict.fromkeys([*(row for row, _ in cells.values()), *strongest(best, most)]))[:most])
             which = f"The {len(rows)} strongest of the {first.counted(count)}"
-        values = [self._scaled(own) for own in (plot_data.estimate, plot_data.low, plot_data.high)]
+        values = [self._scaled(part) for part in (plot_data.estimate, plot_data.low, plot_data.high)]
         drawn = [
             channels.Channel(
                 first.text(row),
@@ -132,9 +135,8 @@ class Panels(Layout):
         is_one = plot_data.reference == 0 or (plot_data.reference is not None and len(self._groups) == 1)
         reference = (plot_data.reference or 0.0) * scale if is_one else None
         draw = partial(channels.plot_channels, along.ticks, drawn, title=along.title, reference=reference)
-        caption = (
-            f"{which}, on one scale{' for each type' * (len(self._groups) > 1)}. Numbers are the peaks in the table."
-        )
+        scales = "one scale for each type" if len(self._groups) > 1 else "one scale"
+        caption = f"{which}, on {scales}. Numbers are the peaks in the table."
         return View("channels", draw, caption, channels.figure_size(drawn))
 
     def _topographies(self, plot_data: PlotData) -> list[View]:

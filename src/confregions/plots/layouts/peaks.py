@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SUBPEAKS = 3
-_APART = 8.0  # mm, as in SPM and nilearn
+_APART = 8.0  # the least distance between peaks in mm, as in SPM and nilearn
 
 
 def peak_table(layout: Layout, regions: Regions, columns: Mapping[str, Array]) -> pd.DataFrame:
@@ -26,9 +26,9 @@ def peak_table(layout: Layout, regions: Regions, columns: Mapping[str, Array]) -
     at = regions.members[rows]
     table = {"subpeak": np.arange(len(rows)) - np.searchsorted(owners, owners)} if layout.groups else {}
     sizes = {"size": regions.sizes, **layout.extents(regions)} if layout.groups else {}
-    values = {name: own[owners] for name, own in sizes.items()} | layout.space.with_units(columns, at)
+    values = {name: column[owners] for name, column in sizes.items()} | layout.space.with_units(columns, at)
     taken = {"peak", *table, *values}
-    places = {f"{name}_" if name in taken else name: own for name, own in layout.space.places(at).items()}
+    places = {f"{name}_" if name in taken else name: column for name, column in layout.space.places(at).items()}
     return pd.DataFrame(table | places | values).set_axis(pd.Index(owners + 1, name="peak"))
 
 
