@@ -1,1 +1,1 @@
-"""The samples: their chunks, the names of their rows, and the space of their coordinates."""
+"""The samples: their values in chunks of columns, the names of their rows, and the space of their coordinates."""

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False)
 class Annotations:
     table: pd.DataFrame  # a row for each sample, in order
-    # Only a column's heading can show it to hold subjects: in an experiment, stimuli and blocks repeat by design.
+    # If true, a column is taken for subjects only by its heading. In an experiment, stimuli and runs repeat by design.
     by_name_only: bool
 
     @classmethod

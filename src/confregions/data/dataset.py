@@ -14,9 +14,9 @@ from ..limits import MAX_COORDINATES, MAX_SAMPLES, require_memory
 from .annotations import Annotations
 from .chunks.base import Chunks
 from .chunks.local import LocalChunks
+from .chunks.slabs import SparseColumns
 from .chunks.threads import count_workers
 from .space import Space
-from .sparse import SparseColumns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +29,7 @@ class Dataset:
     chunks: Chunks
     row_names: pd.Index[Any] | None
     space: Space
-    values: Any = None  # what the chunks read, before any mask
+    values: Any = None  # the array behind `chunks`, before any mask
     inside: Bools | None = None  # the coordinates of the mask, if there is one; the others read as missing
     reading: dict[str, str] = field(default_factory=dict)  # how the container was read, in words
     annotations: Annotations | None = None
@@ -73,9 +73,9 @@ class Dataset:
 def _numeric(data: Any) -> Any:
     if hasattr(data, "tocsc"):
         data = SparseColumns(data) if data.ndim == 2 else data.toarray()
-    stays = isinstance(getattr(data, "dtype", None), np.dtype) and hasattr(data, "shape")
+    is_array_like = isinstance(getattr(data, "dtype", None), np.dtype) and hasattr(data, "shape")
     try:
-        array: Array = data if stays else np.ma.asanyarray(data)
+        array: Array = data if is_array_like else np.ma.asanyarray(data)
     except ValueError:
         raise InputError("The samples don't all have the same shape. Bring them to one grid first.") from None
     if array.dtype.kind not in "biuf":

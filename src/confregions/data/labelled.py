@@ -69,7 +69,7 @@ class Axis:
         return f"{numbers} {self.unit}" if self.unit else f"{self.name} {numbers}"
 
     def _number(self, i: int) -> str:
-        """If the steps are not round, with the digits that tell it from its neighbours and no more."""
+        """Label i as text. If the steps are not round, it has just enough digits to tell it from its neighbours."""
         value = float(self.labels[i]) * self.scale
         step = np.abs(np.diff(self.ticks[max(0, i - 1) : i + 2]))
         if step.size and step.min() > 0:
@@ -93,9 +93,8 @@ class LabelledSpace(Space):
 
     @property
     def in_words(self) -> str:
-        return f"K = {self.size:,}" + "".join(
-            f"{' × ' if i else ': '}{axis.counted(len(axis.labels))}" for i, axis in enumerate(self.axes)
-        )
+        sizes = " × ".join(axis.counted(len(axis.labels)) for axis in self.axes)
+        return f"K = {self.size:,}: {sizes}" if self.axes else f"K = {self.size:,}"
 
     def name(self, k: int) -> str:
         cell = np.unravel_index(k, self.shape) if self.axes else ()
@@ -114,7 +113,7 @@ class LabelledSpace(Space):
             return self.axes[0].labels if self.axes else super().index()
         if all(axis.labels.nlevels == 1 for axis in self.axes):
             return pd.MultiIndex.from_product(
-                [axis.labels for axis in self.axes], names=[own.name for own in self.axes]
+                [axis.labels for axis in self.axes], names=[axis.name for axis in self.axes]
             )
         return self._index_of_places()
 
@@ -149,7 +148,9 @@ class LabelledSpace(Space):
         for i, (axis, size, cells) in enumerate(
             zip(self.axes, self.shape, np.unravel_index(members, self.shape), strict=True)
         ):
-            along = sparse.eye_array(size, k=1) if axis.is_ordered and size > 1 else first if i == 0 else None
+            along = first if i == 0 else None
+            if axis.is_ordered and size > 1:
+                along = sparse.eye_array(size, k=1)
             if along is not None:
                 edges = sparse.csr_array(sparse.triu(abs(along) + abs(along).T, 1))[cells].tocoo()
                 wanted = members[edges.row] + (edges.col - cells[edges.row]) * math.prod(self.shape[i + 1 :])

@@ -119,12 +119,12 @@ class Space:
 
     def wrap(self, values: ArrayLike) -> Any:
         """One value per coordinate, in the type that a sample came in."""
-        return (
-            self.shaped(values) if self.names is None else sys.modules["pandas"].Series(self.shaped(values), self.names)
-        )
+        if self.names is None:
+            return self.shaped(values)
+        return sys.modules["pandas"].Series(self.shaped(values), self.names)
 
     def unwrap(self, value: Any, what: str) -> Any:
-        """The reverse: the values of a container, matched by its labels. Anything else is left as it is."""
+        """Undoes `wrap`: the values of a container, matched by its labels. Anything else is left as it is."""
         if self.names is None or not is_pandas(value, "Series") or self.names.equals(value.index):
             return value
         if not value.index.is_unique or len(self.names.difference(value.index)):
@@ -133,7 +133,7 @@ class Space:
 
     @property
     def suffixes(self) -> tuple[str, ...]:
-        """Of the files that hold one map. None where the table says it all."""
+        """The suffixes of the files that hold one map. There are none if the table of results is enough."""
         return (".npy",) if self.names is None else ()
 
     def save(self, path: Path, values: ArrayLike, intent: Intent) -> None:
@@ -173,7 +173,7 @@ class Space:
             ) from None
 
     def flat(self, value: ArrayLike, what: str) -> Floats:
-        """The same as a vector, and finite."""
+        """Like `spread`, but as a vector, and the numbers must be finite."""
         numbers = self.spread(value, what)
         if not np.isfinite(numbers).all():
             raise InputError(f"`{what}` must be finite, but it has a missing or an infinite value.")
@@ -191,7 +191,7 @@ class Space:
 
     def _whole_numbers(self, value: ArrayLike, what: str, most: int, kind: str, remedy: str) -> Ints:
         cells = np.asarray(self.spread(value, what) if is_pandas(value, "Series") else self.unwrap(value, what))
-        # No broadcasting, which a list of one index would pass.
+        # The shape must match exactly. With broadcasting, a list of one index would be accepted.
         if cells.shape == self.shape and cells.dtype.kind in "biuf" and ((cells >= 0) & (cells <= most)).all():
             whole = cells.astype(np.intp)
             if (whole == cells).all():
@@ -209,7 +209,8 @@ def grid_adjacency(mask: Bools, connectivity: int = 1) -> Any:
     """Joins the true cells of `mask` that are one step apart along up to `connectivity` axes: 1 is a shared face."""
     from scipy import sparse
 
-    mask, size = np.atleast_1d(mask), int(mask.sum())
+    size = int(mask.sum())
+    mask = np.atleast_1d(mask)
     numbered = np.where(mask, np.cumsum(mask, dtype=np.int32).reshape(mask.shape) - 1, -1)
     index = np.ascontiguousarray(np.pad(numbered, 1, constant_values=-1))  # with a margin, a step is a fixed offset
     steps = [step for step in itertools.product((-1, 0, 1), repeat=mask.ndim) if 0 < np.abs(step).sum() <= connectivity]

@@ -1,4 +1,4 @@
-"""Rows that sum up the others, such as a mean and an SD under a table. Their values give them away, in any language."""
+"""Finding rows that summarise the others, such as a mean and an SD under a table, by their values and not by name."""
 
 import math
 import warnings
@@ -14,9 +14,9 @@ _CELLS = 30_000  # enough to judge by, however large the table
 
 
 class Summaries(NamedTuple):
-    rows: list[int]  # the block at one end of the table
+    rows: list[int]  # consecutive, at one end of the table
     statistics: list[str | None]  # what each of them holds, where that is known
-    evidence: float  # how many powers of ten against a coincidence
+    evidence: float  # minus log₁₀ of the chance of a coincidence
 
     @property
     def certain(self) -> bool:
@@ -36,8 +36,8 @@ def find_summaries(values: Array) -> Summaries | None:
         warnings.simplefilter("ignore", RuntimeWarning)  # columns with no values
         steps = _steps(cells)
         for size in range(1, min(_MOST, n - _LEAST_BODY) + 1):
-            for block, body in ((range(n - size, n), slice(-size)), (range(size), slice(size, None))):
-                found.append(_explained(list(block), cells, steps, body))
+            for end, body in ((range(n - size, n), slice(-size)), (range(size), slice(size, None))):
+                found.append(_explained(list(end), cells, steps, body))
     best = max(found, key=lambda one: (one.certain, one.evidence))
     return best if best.evidence >= 2 else None
 

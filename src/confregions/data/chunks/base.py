@@ -49,7 +49,7 @@ class Chunks(ABC):
         return self
 
     def batch_size(self, n_resamples: int, row_bytes: int) -> int:
-        """Resamples to a batch. It does not depend on the number of workers, so neither does any rounding."""
+        """The number of resamples in a batch. It doesn't depend on the workers, so neither does any rounding."""
         return max(1, min(2**14, 2**24 // row_bytes))
 
 

@@ -1,4 +1,7 @@
-"""Chunks of a Dask array, on whatever scheduler is current. Each worker runs the local engine on its own."""
+"""A Dask array, on whatever scheduler is current.
+
+Dask's own chunks are called pieces here. A worker cuts each of its pieces into chunks of columns with `LocalChunks`.
+"""
 
 import math
 import operator

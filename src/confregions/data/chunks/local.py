@@ -1,4 +1,4 @@
-"""Chunks of an array in memory or on disk, worked on by this machine's threads."""
+"""An array in memory or on disk, cut into chunks of columns for this machine's threads."""
 
 import copy
 import itertools
@@ -14,7 +14,16 @@ from .progress import Progress
 from .slabs import is_in_memory, slabs
 from .threads import Threads
 
-_PIECES = 16  # tasks that a large job has at least, to keep the cores busy
+_TASKS = 16  # a large job is cut into at least this many, to keep the cores busy
+
+
+def _chunk_width(n_rows: int, n_columns: int) -> int:
+    """About 4 MB as float64, or less to make enough tasks. At least 8 tiles, unless that takes over 32 MB."""
+    n_tasks = _TASKS if n_rows * n_columns > 2**21 else _TASKS // 2
+    per_task = -(-n_columns // n_tasks) + TILE - 1
+    width = max(8 * TILE, min(2**19 // n_rows, per_task) // TILE * TILE)
+    most = max(1, 2**22 // n_rows // BUNDLE) * BUNDLE
+    return min(width, most)
 
 
 class LocalChunks(Chunks):
@@ -25,16 +34,13 @@ class LocalChunks(Chunks):
         self.n_rows = array.shape[0]
         self.n_columns = math.prod(array.shape[1:])
         self.in_memory = is_in_memory(array)
-        self.pieces = _PIECES
-        # About 4 MB as float64, or else wide enough to be worth a task, but never above 32 MB if a bundle fits.
-        pieces = _PIECES if self.n_rows * self.n_columns > 2**21 else _PIECES // 2
-        width = max(8 * TILE, min(2**19 // self.n_rows, -(-self.n_columns // pieces) + TILE - 1) // TILE * TILE)
-        self.width = min(width, max(1, 2**22 // self.n_rows // BUNDLE) * BUNDLE)
+        self.least_tasks = _TASKS
+        self.width = _chunk_width(self.n_rows, self.n_columns)
 
     def widened(self) -> "LocalChunks":
         wide = copy.copy(self)
         wide.width = max(self.width, 2**21 // self.n_rows // TILE * TILE)
-        wide.pieces = _PIECES // 4
+        wide.least_tasks = _TASKS // 4
         return wide
 
     @property
@@ -42,9 +48,10 @@ class LocalChunks(Chunks):
         return self.in_memory and self.n_columns <= self.width
 
     def batch_size(self, n_resamples: int, row_bytes: int) -> int:
-        pieces = min(self.pieces, self.n_rows * self.n_columns * n_resamples // 10**8 + 1)
-        batches = -(-pieces * self.width // self.n_columns) if self.n_columns <= self.width else 1
-        return min(super().batch_size(n_resamples, row_bytes), max(1024, -(-n_resamples // min(batches, pieces))))
+        # Data of only one chunk are shared among the threads by batches of resamples instead.
+        n_tasks = min(self.least_tasks, self.n_rows * self.n_columns * n_resamples // 10**8 + 1)
+        batches = -(-n_tasks * self.width // self.n_columns) if self.n_columns <= self.width else 1
+        return min(super().batch_size(n_resamples, row_bytes), max(1024, -(-n_resamples // min(batches, n_tasks))))
 
     def map(self, work: Callable[..., S], *per_column: Any) -> Iterator[S]:
         with self._threads(1) as threads, Progress("reading", self.n_columns, self.show_progress) as progress:
@@ -57,7 +64,7 @@ class LocalChunks(Chunks):
         self, work: Callable[..., S], merge: Callable[[S, S], S], draws: Sequence[Callable[[], W]], *per_column: Any
     ) -> Iterator[tuple[W, S]]:
         merged: dict[int, S] = {}
-        early: dict[int, S] = {}  # a chunk's summary, for those that start before it is merged
+        early: dict[int, S] = {}  # each batch's first summary, for the chunks that start before any is merged
 
         def run(batch: int, draw: Callable[[], W], chunk: Array, parts: list[Any]) -> tuple[W, S]:
             weights = draw()
@@ -67,7 +74,7 @@ class LocalChunks(Chunks):
 
         def tasks() -> Iterator[tuple[tuple[int, int], Future[tuple[W, S]]]]:
             for batch, draw in enumerate(draws):
-                # A shared draw is first in the queue, so those who wait for it can't block it.
+                # The draw is queued before the chunks that wait for it, so they can't keep it from a thread.
                 shared = draw if self.is_single else threads.submit(draw).result
                 for chunk, parts in self._chunks(per_column):
                     yield (batch, chunk.shape[1]), threads.submit(run, batch, shared, chunk, parts)

@@ -1,4 +1,4 @@
-"""Chunks in which the columns outside a mask are missing. Nothing is copied but the chunk in hand."""
+"""Data whose columns outside a mask read as missing. Only the chunk that is being worked on is copied."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial

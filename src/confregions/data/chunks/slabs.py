@@ -1,4 +1,8 @@
-"""Reading an array-like in slabs of consecutive coordinates, with all samples in each."""
+"""Reading an array-like in slabs of consecutive coordinates, with all samples in each.
+
+A slab is what is read at once. `LocalChunks` then cuts it into chunks of columns. "Stored chunks" are something else:
+the pieces in which HDF5 and Zarr keep an array.
+"""
 
 import math
 import mmap
@@ -11,6 +15,21 @@ from ...arrays import Array
 
 _SLAB_BYTES = 2**24
 _CHUNKED_SLAB_BYTES = 2**26  # a slab may grow to this, so that stored chunks are unpacked as seldom as can be
+
+
+class SparseColumns:
+    """A sparse matrix that reads as an array on disk does: only the columns asked for are ever dense."""
+
+    ndim = 2
+
+    def __init__(self, matrix: Any) -> None:
+        self.matrix = matrix.tocsc()
+        self.shape = matrix.shape
+        self.dtype = matrix.dtype
+
+    def __getitem__(self, key: tuple[slice, slice]) -> Array:
+        dense: Array = self.matrix[key].toarray(order="C")
+        return dense
 
 
 def is_in_memory(array: Any) -> bool:
@@ -27,10 +46,10 @@ def slabs(array: Any) -> Iterator[Array]:
     sizes = [n * math.prod(shape[axis + 1 :]) * array.dtype.itemsize for axis in range(len(shape))]
     axis = next((axis for axis, size in enumerate(sizes) if size <= _CHUNKED_SLAB_BYTES), len(shape) - 1)
     step = max(1, _SLAB_BYTES // sizes[axis])
-    if chunks := getattr(array, "chunks", None):
-        chunk = chunks[axis + 1]
-        passes = math.ceil(chunk * sizes[axis] / _CHUNKED_SLAB_BYTES)
-        step = max(1, step // chunk) * math.ceil(chunk / passes)
+    if stored_chunk_shape := getattr(array, "chunks", None):
+        stored_length = stored_chunk_shape[axis + 1]
+        passes = math.ceil(stored_length * sizes[axis] / _CHUNKED_SLAB_BYTES)
+        step = max(1, step // stored_length) * math.ceil(stored_length / passes)
     for before in np.ndindex(*shape[:axis]):
         for start in range(0, shape[axis], step):
             yield _read(array, (slice(None), *before, slice(start, start + step))).reshape(n, -1)

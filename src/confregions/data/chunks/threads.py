@@ -36,8 +36,6 @@ class Threads:
         self._failure: Exception | None = None
 
     def __enter__(self) -> Self:
-        # Once it has freed so large an array, glibc keeps the memory of smaller ones. Otherwise every chunk would give
-        # its pages back and fault them in again, for a fifth of the time. The array's own pages are never touched.
         _free_a_large_array()
         self._stack.enter_context(serial_blas())
         if self._pool:
@@ -78,6 +76,11 @@ class Threads:
 
 @functools.cache
 def _free_a_large_array() -> None:
+    """Once glibc has freed so large an array, it keeps the memory of smaller ones for reuse.
+
+    Otherwise each chunk of columns would give its pages back and fault them in again, which takes a fifth of the time.
+    This array's own pages are never touched.
+    """
     np.empty(31 * 2**20, np.uint8)
 
 
