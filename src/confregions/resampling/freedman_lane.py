@@ -18,7 +18,7 @@ from .permutations import subsets
 from .scheme import MovedDirections, ResamplingScheme
 from .sign_flips import SignFlips
 
-_MOST_SEARCHED = 5000  # rearrangements, for those that tie with the identity
+_MOST_SEARCHED = 5000  # with more rearrangements than this, those that tie with the identity are not looked for
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class FreedmanLanePermutations(MovedDirections):
 
     @cached_property
     def size(self) -> float:
-        # A cell of k rows that is not the largest at least doubles the count k times over.
+        # Each cell of k rows, apart from a block's largest, multiplies the count by at least 2^k.
         if sum(sum(map(len, cells[:-1])) for cells in self._cells) > 100:
             return math.inf
         return math.prod(math.comb(left, len(cell)) for cells in self._cells for left, cell in _choices(cells))
@@ -65,7 +65,7 @@ class FreedmanLanePermutations(MovedDirections):
         return self._moved(self._orders(ranks))
 
     def _moved(self, orders: Ints) -> Floats:
-        return np.stack([own[orders] for own in self.directions], axis=1).reshape(len(orders), -1)
+        return np.stack([direction[orders] for direction in self.directions], axis=1).reshape(len(orders), -1)
 
     def _orders(self, ranks: Ints) -> Ints:
         """Each cell in turn takes a subset of the places that are still free in its block."""
@@ -73,8 +73,8 @@ class FreedmanLanePermutations(MovedDirections):
         for rows, cells in zip(self.blocks, self._cells, strict=True):
             free = np.tile(rows, (len(ranks), 1))
             for left, cell in _choices(cells):
-                ranks, own = np.divmod(ranks, math.comb(left, len(cell)))
-                taken = subsets(left, len(cell), own)
+                ranks, subset_ranks = np.divmod(ranks, math.comb(left, len(cell)))
+                taken = subsets(left, len(cell), subset_ranks)
                 np.put_along_axis(orders, free[taken].reshape(len(ranks), -1), cell, axis=1)
                 free = free[~taken].reshape(len(ranks), -1)
             np.put_along_axis(orders, free, cells[-1], axis=1)

@@ -57,9 +57,9 @@ class Permutations(ResamplingScheme):
         for rows in self.strata:
             size = len(rows)
             inside = int(self.in_group[rows].sum())
-            ranks, own = np.divmod(ranks, math.comb(size, inside))
+            ranks, subset_ranks = np.divmod(ranks, math.comb(size, inside))
             # Listing the smaller side keeps every binomial coefficient below the size.
-            smaller = subsets(size, min(inside, size - inside), own)
+            smaller = subsets(size, min(inside, size - inside), subset_ranks)
             chosen[:, rows] = smaller if 2 * inside <= size else ~smaller
         return as_signs(chosen)
 

@@ -1,4 +1,4 @@
-"""What a way of resampling says about itself."""
+"""The interface of a resampling scheme, such as sign flips or permutations."""
 
 from __future__ import annotations
 
@@ -25,9 +25,8 @@ class ResamplingScheme(ABC):
     width = 1  # directions in a row, of n weights each
     moves_directions = False  # a row is the model's first `width` directions as rearranged, for a refit
     multiplicity = 1  # how many members of the whole group each listed one stands for
-    flips_rows = (
-        False  # each row keeps its place and changes sign, so a missing cell is a zero, and raw means can be tested
-    )
+    # Each sample keeps its place and changes sign. So a missing cell counts as zero, and raw means can be tested.
+    flips_rows = False
     is_spherical = False  # resampled t's have Student's law, so Bonferroni's bound holds too
     allows_skew = False
     citations: tuple[Citation, ...] = ()
