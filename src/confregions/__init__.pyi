@@ -2,21 +2,23 @@ from .designs.linear_model import LinearModel as LinearModel
 from .designs.one_sample import OneSample as OneSample
 from .designs.paired import Paired as Paired
 from .designs.two_sample import TwoSample as TwoSample
+from .engine.statistic import Statistic as Statistic
 from .errors import InputError as InputError
 from .fields import torus_fields as torus_fields
 from .inference.analysis import Analysis as Analysis
-from .inference.analysis import analyze as analyze
 from .inference.ball import thresholds as thresholds
 from .inference.ball.compute import mean_ball as mean_ball
 from .inference.ball.result import MeanBall as MeanBall
-from .inference.band.compute import confidence_band as confidence_band
 from .inference.band.joint import JointBand as JointBand
 from .inference.band.result import ConfidenceBand as ConfidenceBand
-from .inference.clusters.compute import cluster_test as cluster_test
 from .inference.clusters.result import ClusterTest as ClusterTest
-from .inference.discoveries.compute import discovery_bounds as discovery_bounds
 from .inference.discoveries.result import DiscoveryBounds as DiscoveryBounds
-from .inference.tests.compute import multiple_test as multiple_test
+from .inference.functions import analyze as analyze
+from .inference.functions import cluster_test as cluster_test
+from .inference.functions import confidence_band as confidence_band
+from .inference.functions import discovery_bounds as discovery_bounds
+from .inference.functions import multiple_test as multiple_test
+from .inference.study import Study as Study
 from .inference.tests.result import MultipleTests as MultipleTests
 from .report.write import write_report as write_report
 from .resampling import weights as weights
@@ -30,3 +32,5 @@ from .signal.regression.estimator import EstimatorBall as EstimatorBall
 from .signal.regression.estimator import estimator_ball as estimator_ball
 from .signal.regression.selection import select_variables as select_variables
 from .signal.regression.selection_ball import SelectionBall as SelectionBall
+
+__version__: str

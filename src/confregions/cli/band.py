@@ -3,82 +3,44 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..errors import InputError
-from ..io.options import SampleFiles
-from .design import DesignOptions, design_options
-from .maps import MapOptions, map_options
-from .options import output_options, sample_options
-from .publish import output_folder
-from .samples import Input, RunOptions, file_names, opened, run_options
+from .help import SectionedCommand
+from .maps import MapOptions, MapResults, map_options
+from .runner import error_rate, run_study, study_options
+from .samples import Output, RunOptions
+from .test import TEST_COLUMNS, columns_of_tests, method_option
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ..arrays import Array
-    from ..designs.model import Design
     from ..inference.band.joint import JointBand
     from ..inference.band.result import ConfidenceBand
+    from ..inference.study import Study
     from ..inference.tests.result import MultipleTests
-    from ..io.output.folder import OutputFolder
 
-COLUMNS = (
-    "estimate",
-    "low",
-    "high",
-    "excludes_null",
-    "statistic",
-    "pvalue_adjusted",
-    "rejected",
-    "pvalue_classical",
-    "pvalue_uncorrected",
-    "statistic_guarded",
-)
+COLUMNS = (*TEST_COLUMNS, "low", "high", "excludes_null", "above", "below", "within")
 
 
-@click.command("band", short_help="Intervals and tests for every coordinate at once.")
-@sample_options(design=True)
-@design_options
-@click.option("--null", default=0.0, show_default=True, metavar="C", help="The effect to test against.")
+@click.command("band", cls=SectionedCommand, short_help="Intervals and tests for every coordinate at once.")
 @click.option("--above", type=float, metavar="C", help="Also show where the effect surely exceeds C.")
 @click.option("--below", type=float, metavar="C", help="Also show where it is surely below C.")
 @click.option("--within", type=(float, float), metavar="LO HI", help="Also show where it is surely negligible.")
-@click.option(
-    "--method",
-    type=click.Choice(["step-down", "single-step", "holm", "bonferroni", "fdr"], case_sensitive=False),
-    default="step-down",
-    show_default=True,
-    help="Of the tests. 'fdr' bounds only the average share of false rejections.",
-)
+@method_option
 @map_options
-@click.option(
-    "--moderate/--no-moderate",
-    default=True,
-    help="The moderated t and the guard; off gives the classical results.  [default: on]",
-)
-@click.option(
-    "--nan-policy",
-    type=click.Choice(["propagate", "omit", "raise"], case_sensitive=False),
-    default="propagate",
-    show_default=True,
-    help="A coordinate with missing cells is left out, uses its other cells, or is refused.",
-)
-@run_options
-@output_options
+@study_options
 def command(
     *,
-    source: SampleFiles,
-    study: DesignOptions,
     above: float | None,
     below: float | None,
     within: tuple[float, float] | None,
+    method: str,
     maps: MapOptions,
-    run: RunOptions,
-    out: Path | None,
-    force: bool,
     **shared: Any,
 ) -> None:
     """Give every coordinate an interval, all valid at once, and a family-wise adjusted p-value.
@@ -96,65 +58,53 @@ def command(
     confregions band erp.csv --design rows.csv --formula 'task * side' --term task:side --subject id
     confregions band all.nii.gz --design design.mat --con design.con --clusters tfce --out results
     """
-    study.check(source)
-    maps.check()
+    if maps.threshold is not None and maps.clusters not in ("mass", "extent"):
+        raise InputError("--cluster-threshold is for --clusters mass and --clusters extent. TFCE needs none.")
+    if maps.connectivity is not None and not maps.clusters:
+        raise InputError("--connectivity is for clusters. Add --clusters tfce, mass or extent, or leave it out.")
     if not math.isfinite(shared["null"]) or any(math.isnan(size or 0) for size in (above, below, *(within or ()))):
         raise InputError("--null, --above, --below and --within take numbers, and --null a finite one.")
     if within and within[0] > within[1]:
         raise InputError("--within LO HI has its ends the wrong way round. Give the lower one first.")
-    possible = [*COLUMNS, "n", "df", "above", "below", "within", *maps.columns]
-    names = [*file_names(possible), "peaks.csv", "contrasts.csv", *maps.table_names]
-    analyses = study.analyses(source, run.alternative == "two-sided")
-    is_one = len(analyses) == 1
-    folders = [
-        output_folder(out if is_one or out is None else out / name, force, [*source.inputs, *study.files], names)
-        for name in analyses
-    ]
-
-    from ..designs.one_sample import model_of
-
-    with opened(source, run, folders, possible, omit=shared["nan_policy"] == "omit") as given:
-        designs = [design_for(given.samples) for design_for in analyses.values()]
-        # Making the models refuses a bad one before anything is computed. Among several, an F test keeps both sides.
-        is_f = [not is_one and model_of(design, given.dataset).rank > 1 for design in designs]
-        for number, (design, folder) in enumerate(zip(designs, folders, strict=True)):
-            click.echo("\n" if number else "", nl=False)
-            own = replace(run, alternative="two-sided") if is_f[number] else run
-            _analyse(given, design, own, maps, {"above": above, "below": below, "within": within}, folder, shared)
-    if not is_one:
-        click.echo(f"\nEach of these {len(analyses)} analyses has an error rate of its own.")
+    question = partial(_band_and_tests, {"above": above, "below": below, "within": within}, method, maps)
+    run_study(question, [*COLUMNS, *maps.columns], ["peaks", "contrasts", *maps.tables], **shared)
 
 
-def _analyse(
-    given: Input,
-    design: Design,
-    run: RunOptions,
-    maps: MapOptions,
-    sizes: dict[str, Any],
-    folder: OutputFolder | None,
-    shared: dict[str, Any],
-) -> None:
-    from ..inference.analysis import analyze
-    from ..inference.band.joint import JointBand
+def _band_and_tests(
+    sizes: dict[str, Any], method: str, map_options: MapOptions, study: Study, null: float, run: RunOptions
+) -> Output:
+    from ..inference.analysis import Analysis
+    from ..inference.band.joint import JointBand, plan_band
+    from ..inference.tests.plan import TestsPlan
     from ..plots.layouts.choice import layout_of
     from ..report.band import band_findings
     from ..report.joint_band import joint_findings
+    from ..report.maps import joined
 
-    # Clusters first: only they can be refused for want of memory.
-    of_maps = {name: shared[name] for name in ("null", "nan_policy", "moderate")}
-    mapped = maps.compute(given.dataset, design, run, **of_maps)
-    band, tests = both = analyze(given.dataset, design, confidence_level=run.level, **run.resampling, **shared)
+    inputs = study.inputs(**run.resampling)
+    map_plans = map_options.plans(inputs, null, run)
+    band_plan = plan_band(inputs, run.level)
+    tests_plan = TestsPlan(inputs, null, error_rate(None, run), method)
+    # Clusters go first: only they can be refused for want of memory.
+    *of_maps, band, tests = study.answer_all(*map_plans.values(), band_plan, tests_plan)
+    maps = MapResults(**dict(zip(map_plans, of_maps, strict=True)))
+
     if isinstance(band, JointBand):
-        layout = layout_of(given.dataset.space, band[band.strongest_first[0]].estimate, run.plot)
+        layout = layout_of(inputs.dataset.space, band[band.strongest_first[0]].estimate, run.plot)
         findings = joint_findings(band, tests, **sizes, layout=layout)
-        columns, tables = _joint_results(band, tests, sizes)
+        columns, contrasts = _joint_results(band, tests, sizes)
     else:
-        layout = layout_of(given.dataset.space, band.estimate, run.plot)
+        layout = layout_of(inputs.dataset.space, band.estimate, run.plot)
         findings = band_findings(band, tests, **sizes, layout=layout)
         columns = result_columns(band, tests) | _size_columns(band, sizes)
-        tables = {}
-    tables |= {"peaks": both.peaks_in(layout), **mapped.tables} if folder else {}
-    given.publish(mapped.added_to(findings, layout), folder, columns | mapped.columns, tables, tests)
+        contrasts = {}
+    if maps.results:
+        findings = joined(findings, maps.findings(layout), *maps.results)
+
+    def tables() -> dict[str, pd.DataFrame]:
+        return {**contrasts, "peaks": Analysis(band, tests).peaks_in(layout), **maps.tables()}
+
+    return Output(findings, columns | maps.columns, tables, tests)
 
 
 def _joint_results(
@@ -165,12 +115,17 @@ def _joint_results(
     import pandas as pd
 
     excludes = band.above(0) | band.below(0)
-    columns = {"estimate": tests.estimate, "excludes_null": np.asarray(excludes.any(axis=0)), **_test_columns(tests)}
+    columns = {"estimate": tests.estimate, "excludes_null": np.asarray(excludes.any(axis=0)), **columns_of_tests(tests)}
     if band.names is not None:
         flags = {"excludes_null": excludes.ravel(), **_size_columns(band, sizes)}
         return columns, {"contrasts": band.to_frame().assign(**flags)}
-    for number, own in enumerate(band.bands.values(), 1):
-        maps = {"estimate": own.estimate, "low": own.low, "high": own.high, **_size_columns(own, sizes)}
+    for number, contrast in enumerate(band.bands.values(), 1):
+        maps = {
+            "estimate": contrast.estimate,
+            "low": contrast.low,
+            "high": contrast.high,
+            **_size_columns(contrast, sizes),
+        }
         columns |= {f"contrast{number}_{name}": values for name, values in maps.items()}
     numbers = pd.RangeIndex(1, len(band.contrasts) + 1, name="number")
     return columns, {"contrasts": pd.DataFrame({"contrast": band.contrasts}, numbers)}
@@ -182,12 +137,7 @@ def _size_columns(band: ConfidenceBand, sizes: dict[str, Any]) -> dict[str, Arra
     return {SIZE_COLUMNS[kind]: mask for kind, (_, mask) in size_verdicts(band, **sizes).items()}
 
 
-def _test_columns(tests: MultipleTests) -> dict[str, Array]:
-    columns = {"pvalue_adjusted" if name == "pvalue" else name: own for name, own in tests.columns().items()}
-    return columns if isinstance(tests.n_samples, int) else columns | {"n": tests.n_samples}
-
-
 def result_columns(band: ConfidenceBand, tests: MultipleTests) -> dict[str, Array]:
     excludes = band.above(tests.null) | band.below(tests.null)
     columns = {"estimate": band.estimate, "low": band.low, "high": band.high, "excludes_null": excludes}
-    return columns | _test_columns(tests)
+    return columns | columns_of_tests(tests)

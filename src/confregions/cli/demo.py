@@ -28,7 +28,7 @@ def command(*, seed: int, out: Path | None, force: bool) -> None:
     from matplotlib.figure import Figure
 
     from ..fields import torus_fields
-    from ..inference.analysis import analyze
+    from ..inference.functions import analyze
     from ..plots.panels import plot_recovery, recovery_text
     from ..report.band import band_findings
     from ..report.findings import Picture

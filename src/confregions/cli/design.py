@@ -50,25 +50,25 @@ class DesignOptions:
                 )
             return
         modelled = self.group is not None or self.formula is not None
-        problems = {
-            "--con, --fts and --demean go with FSL's --design design.mat.": bool(self.con or self.fts)
-            or self.demean is not None,
-            "--design needs --group COLUMN --contrast A B, --formula and --term, or --subject.": source.design
-            is not None
-            and not source.has_design,
-            "Give --group or --formula, not both. A formula can hold the group too.": bool(self.group and self.formula),
-            "--formula and --term go together, as in --formula 'group + age' --term group.": (self.formula is None)
-            == bool(self.term or (self.formula and self.contrast)),
-            "--contrast goes with --group or --formula.": not modelled and bool(self.contrast),
-            "--contrast compares two labels of one --term.": bool(self.contrast and self.term[1:]),
-            "--strata goes with --group. With --formula, use --blocks.": self.group is None and bool(self.strata),
-            "--blocks goes with --formula. With --group use --strata, and for one sample --subject.": not self.formula
-            and bool(self.blocks),
-            "--equal-var goes with --group or --formula.": not modelled and self.equal_var,
-        }
-        for message, found in problems.items():
-            if found:
-                raise InputError(message)
+        if self.con or self.fts or self.demean is not None:
+            raise InputError("--con, --fts and --demean go with FSL's --design design.mat.")
+        if source.design is not None and not source.has_design:
+            raise InputError("--design needs --group COLUMN --contrast A B, --formula and --term, or --subject.")
+        if self.group and self.formula:
+            raise InputError("Give --group or --formula, not both. A formula can hold the group too.")
+        names_an_effect = bool(self.term or (self.formula and self.contrast))
+        if (self.formula is not None) != names_an_effect:
+            raise InputError("--formula and --term go together, as in --formula 'group + age' --term group.")
+        if self.contrast and not modelled:
+            raise InputError("--contrast goes with --group or --formula.")
+        if self.contrast and len(self.term) > 1:
+            raise InputError("--contrast compares two labels of one --term.")
+        if self.strata and self.group is None:
+            raise InputError("--strata goes with --group. With --formula, use --blocks.")
+        if self.blocks and not self.formula:
+            raise InputError("--blocks goes with --formula. With --group use --strata, and for one sample --subject.")
+        if self.equal_var and not modelled:
+            raise InputError("--equal-var goes with --group or --formula.")
 
     @property
     def files(self) -> list[str]:
@@ -80,7 +80,10 @@ class DesignOptions:
         if self.mat is not None:
             from .fsl_design import fsl_designs
 
-            return {key: partial(_given, design) for key, design in fsl_designs(self, two_sided).items()}
+            assert self.con is not None
+            options = self.demean, self.equal_var, self.gaussian
+            designs = fsl_designs(self.mat, self.con, self.fts, self.blocks, self.term, two_sided, options)
+            return {key: partial(_given, design) for key, design in designs.items()}
         terms = dict.fromkeys(self.term or [None])
         names = [re.sub(r"\W+", "_", (term or "").replace(":", " by ")).strip("_") for term in terms]
         if len({name.lower() for name in names if name}) < len(names):
@@ -179,7 +182,7 @@ def _side_names(source: SampleFiles) -> tuple[str, str]:
 
 
 _gathered = gathered(
-    "study",
+    "design_flags",
     DesignOptions,
     click.option("--group", metavar="COLUMN", help="The column of groups or conditions, in --design or in FILE."),
     click.option(
@@ -210,16 +213,17 @@ _gathered = gathered(
 
 
 def design_options(callback: Callback) -> Callback:
-    """Adds `study: DesignOptions`, and tells the command's `source` which columns that uses."""
+    """Adds `design: DesignOptions`, and tells the command's `source` which columns that uses."""
 
     @functools.wraps(callback)
-    def with_columns(*, source: SampleFiles, study: DesignOptions, **values: Any) -> Any:
-        if source.design is not None and (study.con or Path(source.design).suffix.lower() == ".mat"):
-            study = replace(study, mat=str(source.design))
-            source = replace(source, design=None)
-            return callback(source=source, study=study, **values)
-        columns = tuple(name for name in (study.group, study.subject, study.strata, study.blocks) if name is not None)
-        source = replace(source, design_columns=columns, design_formula=study.formula or "")
-        return callback(source=source, study=study, **values)
+    def with_columns(*, source: SampleFiles, design_flags: DesignOptions, **values: Any) -> Any:
+        design = design_flags
+        if source.design is not None and (design.con or Path(source.design).suffix.lower() == ".mat"):
+            design = replace(design, mat=str(source.design))
+            return callback(source=replace(source, design=None), design=design, **values)
+        named = design.group, design.subject, design.strata, design.blocks
+        columns = tuple(name for name in named if name is not None)
+        source = replace(source, design_columns=columns, design_formula=design.formula or "")
+        return callback(source=source, design=design, **values)
 
     return _gathered(with_columns)

@@ -1,8 +1,6 @@
-"""FSL's design files as the studies of `confregions band`."""
+"""FSL's design files as designs."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,32 +8,41 @@ from ..designs.matrix_design import MatrixDesign
 from ..errors import InputError, listed
 from ..io.fsl import FslContrast, read_contrasts, read_groups, read_matrix
 
-if TYPE_CHECKING:
-    from .design import DesignOptions
 
+def fsl_designs(
+    mat: str,
+    con: str,
+    fts: str | None,
+    grp: str | None,
+    terms: Sequence[str],
+    two_sided: bool,
+    options: tuple[bool | None, bool, bool],
+) -> dict[str, MatrixDesign]:
+    """One for each contrast in `terms`, or else for all, by randomise's numbers.
 
-def fsl_designs(study: DesignOptions, two_sided: bool) -> dict[str, MatrixDesign]:
-    """One for each contrast that --term names, or else for all, by randomise's numbers."""
-    assert study.mat is not None
-    assert study.con is not None
-    matrix = read_matrix(study.mat).values
-    contrasts = read_contrasts(study.con, study.fts, matrix.shape[1])
-    blocks = None if study.blocks is None else read_groups(study.blocks, len(matrix))
-    if study.term:
-        contrasts = [_named(term, contrasts) for term in study.term]
+    The `options` are `demean`, `equal_var` and `gaussian`.
+    """
+    matrix = read_matrix(mat).values
+    contrasts = read_contrasts(con, fts, matrix.shape[1])
+    blocks = None if grp is None else read_groups(grp, len(matrix))
+    if terms:
+        contrasts = [_named(term, contrasts) for term in terms]
     elif two_sided:  # randomise tests one side, so its users list each contrast with its negative
         contrasts = [
-            own
-            for i, own in enumerate(contrasts)
-            if not any(np.array_equal(own.weights, -earlier.weights) for earlier in contrasts[:i])
+            contrast
+            for i, contrast in enumerate(contrasts)
+            if not any(np.array_equal(contrast.weights, -earlier.weights) for earlier in contrasts[:i])
         ]
-    options = blocks, study.demean, study.equal_var, study.gaussian
-    return {own.key: MatrixDesign(study.mat, matrix, own.weights, own.names, *options) for own in contrasts}
+    return {
+        contrast.key: MatrixDesign(mat, matrix, contrast.weights, contrast.names, blocks, *options)
+        for contrast in contrasts
+    }
 
 
 def _named(term: str, contrasts: list[FslContrast]) -> FslContrast:
-    found = [own for own in contrasts if own.key == term.lower()] or [own for own in contrasts if own.name == term]
+    by_key = [contrast for contrast in contrasts if contrast.key == term.lower()]
+    found = by_key or [contrast for contrast in contrasts if contrast.name == term]
     if len(found) != 1:
-        choices = [own.names[0] if own.key.startswith("t") else own.key for own in contrasts]
+        choices = [contrast.names[0] if contrast.key.startswith("t") else contrast.key for contrast in contrasts]
         raise InputError(f"--term {term} is not one of the contrasts, which are {listed(choices, 20)}.")
     return found[0]

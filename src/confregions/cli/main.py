@@ -10,7 +10,7 @@ import click
 
 from ..errors import InputError
 from ..report.text import printable
-from . import band, demo, mean_ball, regression_ball, select, signal
+from . import band, demo, maps, mean_ball, regression_ball, select, signal, test
 from .flags import with_flags
 from .options import ARGUMENTS, spread_minus
 
@@ -47,8 +47,10 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a narrow locale must not stop a finished run
 
 
-for module in (demo, band, mean_ball, signal, regression_ball, select):
+for module in (demo, band, test, mean_ball, signal, regression_ball, select):
     main.add_command(module.command)
+main.add_command(maps.clusters)
+main.add_command(maps.discoveries)
 
 
 def run() -> None:

@@ -1,24 +1,27 @@
-"""--clusters and --discoveries of `confregions band`."""
+"""confregions clusters, confregions discoveries, and the options of `confregions band` that add them."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ..errors import InputError
+from .help import SectionedCommand
 from .options import gathered
-from .samples import RunOptions
+from .runner import alpha_option, error_rate, refuse_alpha_with_level, run_study, study_options
+from .samples import Output, RunOptions
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ..arrays import Array
-    from ..data.dataset import Dataset
-    from ..designs.model import Design
     from ..inference.clusters.result import ClusterTest
     from ..inference.discoveries.result import DiscoveryBounds
+    from ..inference.plan import Inputs, Plan
+    from ..inference.study import Study
     from ..plots.layouts.base import Layout
     from ..report.findings import Findings
 
@@ -34,93 +37,155 @@ _CLUSTER_COLUMNS = {
 
 @dataclass(frozen=True)
 class MapOptions:
-    clusters: str | None
-    threshold: float | None
-    connectivity: int | None
-    discoveries: bool
-
-    def check(self) -> None:
-        if self.threshold is not None and self.clusters not in ("mass", "extent"):
-            raise InputError("--cluster-threshold is for --clusters mass and --clusters extent. TFCE needs none.")
-        if self.connectivity is not None and not self.clusters:
-            raise InputError("--connectivity is for clusters. Add --clusters tfce, mass or extent, or leave it out.")
+    clusters: str | None = None
+    threshold: float | None = None
+    connectivity: int | None = None
+    alpha: float | None = None
+    discoveries: bool = False
+    template: str = "elbow"
+    k_max: int | None = None
 
     @property
     def columns(self) -> list[str]:
         return [*(_CLUSTER_COLUMNS if self.clusters else ()), *(["fdp"] if self.discoveries else ())]
 
     @property
-    def table_names(self) -> list[str]:
-        return ["clusters.csv", "cluster_peaks.csv"] if self.clusters else []
+    def tables(self) -> list[str]:
+        return ["clusters", "cluster_peaks"] if self.clusters else []
 
-    def compute(self, dataset: Dataset, design: Design | None, run: RunOptions, **shared: Any) -> MapResults:
-        from ..arguments import probability
-        from ..inference.clusters.compute import cluster_test
-        from ..inference.discoveries.compute import discovery_bounds
+    def plans(self, inputs: Inputs, null: float, run: RunOptions) -> dict[str, Plan[Any]]:
+        """By the fields of `MapResults`."""
+        from ..inference.clusters.plan import ClusterPlan
+        from ..inference.discoveries.plan import DiscoveryPlan
 
-        found = None
-        bounds = None
-        shared = shared | run.resampling
+        plans: dict[str, Plan[Any]] = {}
         if self.clusters:
-            alpha = float(1 - probability(run.level, "confidence_level"))
-            how: dict[str, Any] = {"threshold": self.threshold, "connectivity": self.connectivity or 1, "alpha": alpha}
-            found = cluster_test(dataset, design, method=self.clusters, **how, **shared)
+            alpha = error_rate(self.alpha, run)
+            connectivity = self.connectivity or 1
+            plans["clusters"] = ClusterPlan(inputs, null, alpha, self.clusters, self.threshold, None, connectivity)
         if self.discoveries:
-            bounds = discovery_bounds(dataset, design, confidence_level=run.level, **shared)
-        return MapResults(found, bounds)
+            plans["bounds"] = DiscoveryPlan(inputs, null, run.level, self.template, self.k_max)
+        return plans
 
 
 @dataclass(frozen=True, eq=False)
 class MapResults:
-    found: ClusterTest | None
-    bounds: DiscoveryBounds | None
+    clusters: ClusterTest | None = None
+    bounds: DiscoveryBounds | None = None
+
+    @property
+    def results(self) -> list[ClusterTest | DiscoveryBounds]:
+        return [result for result in (self.clusters, self.bounds) if result]
 
     @property
     def columns(self) -> dict[str, Array]:
-        columns = {name: getattr(self.found, own) for name, own in _CLUSTER_COLUMNS.items()} if self.found else {}
-        return columns | ({"fdp": self.bounds.fdp} if self.bounds else {})
+        columns = {}
+        if self.clusters:
+            columns = {name: getattr(self.clusters, attribute) for name, attribute in _CLUSTER_COLUMNS.items()}
+        if self.bounds:
+            columns["fdp"] = self.bounds.fdp
+        return columns
 
-    @property
     def tables(self) -> dict[str, pd.DataFrame]:
         from ..report.maps import cluster_table
 
-        return (
-            {"clusters": cluster_table(self.found, self.bounds), "cluster_peaks": self.found.peaks}
-            if self.found
-            else {}
-        )
+        if not self.clusters:
+            return {}
+        return {"clusters": cluster_table(self.clusters, self.bounds), "cluster_peaks": self.clusters.peaks}
 
-    def added_to(self, findings: Findings, layout: Layout) -> Findings:
-        from ..report.maps import cluster_findings, discovery_findings, joined
+    def findings(self, layout: Layout) -> Findings:
+        from ..report.maps import cluster_findings, discovery_findings
 
-        results = [result for result in (self.found, self.bounds) if result]
-        if self.found:
-            return joined(findings, cluster_findings(self.found, self.bounds, layout=layout), *results)
-        return joined(findings, discovery_findings(self.bounds, layout=layout), *results) if self.bounds else findings
+        if self.clusters:
+            return cluster_findings(self.clusters, self.bounds, layout=layout)
+        assert self.bounds is not None
+        return discovery_findings(self.bounds, layout=layout)
 
+
+def _maps(options: MapOptions, study: Study, null: float, run: RunOptions) -> Output:
+    from ..plots.layouts.choice import layout_of
+
+    plans = options.plans(study.inputs(**run.resampling), null, run)
+    maps = MapResults(**dict(zip(plans, study.answer_all(*plans.values()), strict=True)))
+    first = maps.results[0]
+    layout = layout_of(first.info.space, first.estimate, run.plot)
+    columns = {"estimate": first.estimate, "statistic": first.statistic, **maps.columns}
+    return Output(maps.findings(layout), columns, maps.tables)
+
+
+_METHODS = click.Choice(["tfce", "mass", "extent"], case_sensitive=False)
+_threshold_option = partial(
+    click.option,
+    type=float,
+    metavar="T",
+    help="The t beyond which clusters form, for mass and extent. By default, that of p = 0.001.",
+)
+_connectivity_option = click.option(
+    "--connectivity",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Neighbours share a face (1, the default), an edge (2) or a corner (3).",
+)
+_discoveries_option = click.option(
+    "--discoveries", is_flag=True, help="Also bound how many effects are real, in all and in each cluster."
+)
 
 map_options = gathered(
     "maps",
     MapOptions,
-    click.option(
-        "--clusters",
-        type=click.Choice(["tfce", "mass", "extent"], case_sensitive=False),
-        help="Also test clusters of neighbouring voxels, pixels or columns.",
-    ),
-    click.option(
-        "--cluster-threshold",
-        "threshold",
-        type=float,
-        metavar="T",
-        help="The t beyond which clusters form, for mass and extent. By default, that of p = 0.001.",
-    ),
-    click.option(
-        "--connectivity",
-        type=click.IntRange(min=1),
-        metavar="N",
-        help="Neighbours share a face (1, the default), an edge (2) or a corner (3).",
-    ),
-    click.option(
-        "--discoveries", is_flag=True, help="Also bound how many effects are real, in all and in each cluster."
-    ),
+    click.option("--clusters", type=_METHODS, help="Also test clusters of neighbouring voxels, pixels or columns."),
+    _threshold_option("--cluster-threshold", "threshold"),
+    _connectivity_option,
+    _discoveries_option,
 )
+
+
+@click.command("clusters", cls=SectionedCommand, short_help="Clusters of neighbours that hold an effect.")
+@gathered(
+    "maps",
+    MapOptions,
+    click.option("--method", "clusters", type=_METHODS, default="tfce", show_default=True, help="A cluster's score."),
+    _threshold_option("--threshold", "--cluster-threshold", "threshold"),
+    _connectivity_option,
+    alpha_option,
+    _discoveries_option,
+)
+@study_options
+def clusters(*, maps: MapOptions, **shared: Any) -> None:
+    """Find clusters of neighbouring voxels, vertices, channels or time points that hold an effect.
+
+    FILE is read as for `confregions band`.
+
+    \b
+    confregions clusters sub-*.nii.gz --mask mask.nii.gz --out results
+    confregions clusters after.csv --minus before.csv --method mass --out results
+    """
+    refuse_alpha_with_level(maps.alpha)
+    if maps.alpha is not None and maps.discoveries:
+        raise InputError("With --discoveries, give --level in place of --alpha. It then serves both.")
+    if maps.threshold is not None and maps.clusters == "tfce":
+        raise InputError("--threshold is for --method mass and --method extent. TFCE needs none.")
+    run_study(partial(_maps, maps), ["estimate", "statistic", *maps.columns], maps.tables, **shared)
+
+
+@click.command("discoveries", cls=SectionedCommand, short_help="How many effects are real, in any set that you pick.")
+@click.option(
+    "--template",
+    type=click.Choice(["elbow", "simes"], case_sensitive=False),
+    default="elbow",
+    show_default=True,
+    help="The family of thresholds.",
+)
+@click.option("--k-max", type=click.IntRange(min=1), metavar="K", help="The number of thresholds.")
+@study_options
+def discoveries(*, template: str, k_max: int | None, **shared: Any) -> None:
+    """Bound from below the number of real effects, in all sets of coordinates at once.
+
+    FILE is read as for `confregions band`.
+
+    \b
+    confregions discoveries sub-*.nii.gz --mask mask.nii.gz --out results
+    confregions discoveries genes.csv --design samples.csv --group type --contrast AML ALL --out results
+    """
+    maps = MapOptions(discoveries=True, template=template, k_max=k_max)
+    run_study(partial(_maps, maps), ["estimate", "statistic", *maps.columns], maps.tables, **shared)

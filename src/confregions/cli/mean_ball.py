@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..io.options import SampleFiles
 from .options import output_options, sample_options
 from .publish import output_folder
-from .samples import RunOptions, file_names, opened, run_options
+from .samples import Output, RunOptions, file_names, opened, run_options
 
 _COLUMNS = ("center", "low", "high")
 _METHODS = (
@@ -72,6 +72,5 @@ def command(
     shared |= {"method": method.lower(), "weights": weights if folds is None else VFold(folds)}
     with opened(source, run, [folder], _COLUMNS) as given:
         ball = mean_ball(given.dataset, confidence_level=run.level, **run.resampling, **shared)
-    given.publish(
-        mean_ball_findings(ball, layout=layout_of(given.dataset.space, ball.center, run.plot)), folder, ball.columns()
-    )
+    layout = layout_of(given.dataset.space, ball.center, run.plot)
+    given.publish(Output(mean_ball_findings(ball, layout=layout), ball.columns()), folder)

@@ -1,9 +1,9 @@
-"""What `band` and `mean-ball` share: their options, the samples as the engine takes them, and the result files."""
+"""What the commands on many samples share: their options, the samples once read, and the result files."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,8 @@ from .options import gathered, level_option, seed_option
 from .publish import publish
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ..arrays import Array
     from ..data.dataset import Dataset
     from ..data.space import Intent
@@ -74,30 +76,33 @@ def _logarithm_of(column: str) -> str | None:
 
 
 @dataclass(frozen=True, eq=False)
+class Output:
+    """What a command has to show and to save."""
+
+    findings: Findings
+    columns: Mapping[str, Array]  # with a value for each coordinate
+    tables: Callable[[], dict[str, pd.DataFrame]] = dict  # called only if they are written
+    tests: MultipleTests | None = None  # those that made the column "statistic"
+
+
+@dataclass(frozen=True, eq=False)
 class Input:
     samples: Samples
     dataset: Dataset
 
-    def publish(
-        self,
-        findings: Findings,
-        folder: OutputFolder | None,
-        columns: Mapping[str, Array],
-        more_tables: Mapping[str, Any] | None = None,
-        tests: MultipleTests | None = None,
-    ) -> None:
-        """Tables give a table, images give images, and the rest give both. `tests` made the column "statistic"."""
+    def publish(self, output: Output, folder: OutputFolder | None) -> None:
+        """Tables give a table, images give images, and the rest give both."""
         import pandas as pd
 
         space = self.dataset.space
-        tables = dict(more_tables or {})
+        tables = output.tables() if folder else {}
         if folder and space.has_table and (not space.suffixes or space.size <= _MAX_CSV_ROWS):
             names = space.index()
             if names.nlevels > 1 and self.samples.dataset is None:
                 names = pd.Index([str(position) for position in names], name="name")
-            tables["results"] = pd.DataFrame(space.with_units(columns), names)
-        arrays, intents = _maps(columns, tests) if folder and space.suffixes else ({}, {})
-        findings = replace(findings, reading=self.samples.reading)
+            tables["results"] = pd.DataFrame(space.with_units(output.columns), names)
+        arrays, intents = _maps(output.columns, output.tests) if folder and space.suffixes else ({}, {})
+        findings = replace(output.findings, reading=self.samples.reading)
         publish(findings, folder, tables=tables, arrays=arrays, space=space, intents=intents)
 
 

@@ -131,6 +131,15 @@ class Model:
         others = [] if self.others is None else [self.others]
         return np.vstack([self.contrast / self.contrast_length, *others, self.nuisance])
 
+    @property
+    def identity(self) -> Array:
+        """The resample that leaves the data as they are, as a row of the scheme."""
+        if groups := self.scheme.relabelling():
+            return np.where(groups.in_group, 1, -1).astype(np.int8)
+        if self.scheme.gives_signs:
+            return np.ones(self.n, np.int8)
+        return self.basis[: self.scheme.width].ravel() / self.scheme.scale
+
     @cached_property
     def leverage(self) -> Floats:
         """Just below 1 for a row that other terms fit exactly, which counts for nothing."""

@@ -27,6 +27,15 @@ class Units:
         """A float64 copy of the chunk, one row a unit."""
         return np.array(chunk, np.float64, order="C")
 
+    @property
+    def are_pairs(self) -> bool:
+        """Whether each unit is the difference of two means that the data hold."""
+        return False
+
+    def sides_of_pairs(self, chunk: Array, skip_missing: bool) -> tuple[Floats, Floats]:
+        """Those two means, if the units `are_pairs`."""
+        raise NotImplementedError
+
     def largest(self, chunk: Array, of_units: Floats) -> Floats:
         """Each column's largest absolute cell, which sets the size of its rounding errors."""
         return of_units
@@ -68,6 +77,14 @@ class Combinations(Averages):
             for members, weights in zip(self.members.T[1:], self.weights.T[1:], strict=True):
                 values += weights[:, None] * (means[members] - anchor)
         return np.asarray(values)
+
+    @property
+    def are_pairs(self) -> bool:
+        return self.weights.shape[1] == 2 and bool((np.sort(self.weights) == [-1, 1]).all())
+
+    def sides_of_pairs(self, chunk: Array, skip_missing: bool) -> tuple[Floats, Floats]:
+        means = super().values(chunk, skip_missing)
+        return means[self.members[self.weights > 0]], means[self.members[self.weights < 0]]
 
 
 def _means(chunk: Array, groups: Sequence[Ints], skip_missing: bool) -> Floats:

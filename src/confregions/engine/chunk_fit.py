@@ -48,12 +48,18 @@ class Effects:
 @dataclass(frozen=True, eq=False)
 class ChunkFit:
     model: Model
+    chunk: Array  # as it was read
     residuals: Floats  # unit vectors, or zero; shared by all the statistics of a pass
     projection: LeastSquares
     observed: Bools | None  # only where missing cells are skipped
     largest: Floats
     directions: Floats | None = None  # each column's own g, where they differ
     observed_rows: ObservedRows | None = None
+
+    @property
+    def values(self) -> Floats:
+        """The data, with a row for each independent unit, such as a subject's mean or a pair's difference."""
+        return self.model.units.values(self.chunk, self.model.skips_rows)
 
     @cached_property
     def counts(self) -> Ints:
@@ -96,7 +102,7 @@ def fit_chunk(model: Model, chunk: Array) -> ChunkFit:
     projection = project(values, model.basis, model.spans_constants)
     if observed is not None:
         values *= observed
-    return ChunkFit(model, values, projection, observed, model.units.largest(chunk, projection.largest))
+    return ChunkFit(model, chunk, values, projection, observed, model.units.largest(chunk, projection.largest))
 
 
 def _fit_with_own_directions(model: Model, chunk: Array, values: Floats) -> ChunkFit:
@@ -118,7 +124,7 @@ def _fit_with_own_directions(model: Model, chunk: Array, values: Floats) -> Chun
     if observed is not None:
         values *= observed
     largest = model.units.largest(chunk, projection.largest if largest is None else largest)
-    return ChunkFit(model, values, projection, observed, largest, directions, observed_rows)
+    return ChunkFit(model, chunk, values, projection, observed, largest, directions, observed_rows)
 
 
 def _fitted_effects(model: Model, values: Floats) -> tuple[Floats, Floats]:

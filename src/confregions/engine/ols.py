@@ -9,7 +9,9 @@ import numpy as np
 
 from ..arguments import one_of
 from ..arrays import Array, Bools, Floats, Ints
+from ..data.chunks.base import parts_of
 from ..data.dataset import Dataset
+from ..data.masking import masked
 from ..designs.model import Model
 from ..designs.units import Units
 from ..errors import InputError
@@ -63,6 +65,35 @@ class OLSFit:
             return columns, fit_chunk(replace(self.model, units=Units(self.model.units.names)), values)
 
         return self.derived(evenly_spaced, take)
+
+    @property
+    def within_mask(self) -> "OLSFit":
+        """The same fit of a copy of the columns inside the mask, for methods that hold whole maps."""
+        inside = self.dataset.included
+        return self if inside.all() else self.derived(masked, lambda: self._of_columns(inside))
+
+    def _of_columns(self, chosen: Bools) -> "OLSFit":
+        columns = np.flatnonzero(chosen)
+
+        def sliced(record: T) -> T:
+            values = [np.asarray(value) for value in vars(record).values()]
+            return type(record)(*parts_of(values, columns))
+
+        wild_cells = [
+            cell._replace(column=int(np.searchsorted(columns, cell.column))) for cell in self.diagnostics.wild_cells
+        ]
+        counts, df, without_largest = parts_of([self.counts, self.df, self.spreads_without_largest], columns)
+        return OLSFit(
+            masked(self.dataset, chosen),
+            self.model,
+            sliced(self.effects),
+            counts,
+            df,
+            without_largest,
+            self.welch and sliced(self.welch),
+            replace(self.diagnostics, wild_cells=tuple(wild_cells)),
+            {},
+        )
 
     @property
     def spreads(self) -> Floats:

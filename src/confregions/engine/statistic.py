@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -20,7 +20,8 @@ from ..kernels.exceedances import Cut, rows_beyond
 from ..kernels.intervals import Cover
 from ..kernels.weights import Weights
 from ..sides import Side
-from .chunk_fit import ChunkFit
+from .chunk_fit import ChunkFit, fit_chunk
+from .ols import OLSFit
 
 State = TypeVar("State")
 
@@ -33,12 +34,31 @@ class PerColumn:
     per_column: ClassVar[tuple[str, ...]] = ()
 
     def part(self, columns: slice | Ints) -> Self:
+        if not self.per_column:
+            return self
         parts = parts_of([getattr(self, name) for name in self.per_column], columns)
         return replace(self, **dict(zip(self.per_column, parts, strict=True)))  # type: ignore[type-var]
 
 
 class Statistic(PerColumn, ABC, Generic[State]):
-    """A score for each resample and column; large scores speak against the null."""
+    """A score for each resample and column. `prepare` and `values` are all that a new one needs.
+
+    Large scores speak against the null. Given as `statistic=`, the scores should have the sign of the effect, and
+    `alternative` then says which tail counts. The other methods are faster or more exact forms of the same.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import confregions as cr
+    >>> class Signs(cr.Statistic):
+    ...     def prepare(self, fit):
+    ...         return np.sign(fit.values)
+    ...     def values(self, state, weights):
+    ...         return weights @ state
+    >>> y = np.random.default_rng(0).normal([0, 0, 3], size=(20, 3))
+    >>> cr.multiple_test(y, statistic=Signs(), rng=0).rejected
+    array([False, False,  True])
+    """
 
     @abstractmethod
     def prepare(self, fit: ChunkFit) -> State:
@@ -58,11 +78,27 @@ class Statistic(PerColumn, ABC, Generic[State]):
         return replace(self, side=Side("greater")) if side and side.is_two else self  # type: ignore[type-var]
 
     def t_values(self, scores: Floats, model: Model) -> Floats:
-        """The t that each score stands for: odd, rising, and the same for all columns. It may be infinite, but not NaN.
+        """What clusters threshold and add up: an odd, rising function of the scores, the same for all columns.
 
-        Only clusters and discovery bounds ask for it.
+        It may be infinite, but not NaN. For the built-in statistics it is t.
         """
-        raise NotImplementedError(f"{type(self).__name__} doesn't say which t its scores stand for.")
+        return scores
+
+    def of_chunk(self, fit: ChunkFit) -> Floats:
+        """The scores of the data as they are."""
+        return np.asarray(self.values(self.prepare(fit), fit.model.identity[None])[0])
+
+    def of_data(self, fit: OLSFit) -> Floats:
+        """The same for all chunks. That takes a pass over the data."""
+        return np.concatenate(list(fit.dataset.chunks.map(partial(_of_chunk, fit.model), _Sliced(self))))
+
+    def observed(self, fit: OLSFit) -> Floats:
+        """What the resampled scores must reach: those of the data, less an allowance for rounding.
+
+        It is NaN where nothing is tested.
+        """
+        scores = self.of_data(fit)
+        return np.where(fit.present, scores - 1e-9 * np.abs(scores).clip(max=1e300), np.nan)
 
     def search(self, state: State, keep: Ints, cut: Cut) -> Callable[[Weights], Floats]:
         """From weights to the rows (resample, place in `keep`, score) beyond `cut`. It holds no more than it needs."""
@@ -88,6 +124,20 @@ class Statistic(PerColumn, ABC, Generic[State]):
     def _pieces(self, state: State, keep: Ints, weights: Weights) -> Iterator[tuple[int, Floats]]:
         for start, rows in weights.pieces(_PIECE // (1 + int(keep.max(initial=0)))):
             yield start, self.values(state, rows)[:, keep]
+
+
+class _Sliced:
+    """Lets `Chunks.map` hand each chunk its part of a statistic."""
+
+    def __init__(self, statistic: Statistic[Any]) -> None:
+        self.statistic = statistic
+
+    def __getitem__(self, columns: slice) -> _Sliced:
+        return _Sliced(self.statistic.part(columns))
+
+
+def _of_chunk(model: Model, chunk: Array, sliced: _Sliced) -> Floats:
+    return sliced.statistic.of_chunk(fit_chunk(model, chunk))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,81 +8,97 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Bools, Floats
-from ..data.dataset import Dataset
-from ..data.masking import masked, unmasked
-from ..designs.model import Model
-from ..engine.ols import NanPolicy, OLSFit, fit_model
+from ..data.masking import unmasked
+from ..engine.ols import OLSFit
 from ..engine.run import Job, run
+from ..engine.statistic import Statistic
 from ..resampling.resamples import Resamples
-from ..statistics.classical import Comparison, classical_measures, classical_statistic, welch_groups
+from ..statistics.classical import classical_statistic, welch_groups
 from ..statistics.guard import Guard
 from ..statistics.moderation import Moderation, ties_blind_classical_t
 from ..statistics.student import t_statistic
-from ..statistics.t_scale import TScale
+from ..statistics.t_scale import LARGEST_T, TScale
+from ..wording.info import ResultInfo
 from ..wording.safeguards import Safeguards
-from .result import ResultInfo
-from .tests.options import TestOptions
+from ..wording.tests import Compared, compared_classically, missing_in_maps
+from .hypotheses import Hypotheses
+from .result import MeanResult
+
+_LARGEST_CUSTOM = 1e25  # a user's statistic may be in any units; TFCE's highest power of this is still finite
 
 
 @dataclass(frozen=True, eq=False)
 class SignedMap:
-    """A `Comparison` whose two-sided scores have the sign of the effect. For one side, only positive scores count."""
+    """Two-sided scores have the sign of the effect. For one side, only positive scores count."""
 
     scale: TScale
     resamples: Resamples
-    observed: Floats  # at the tested coordinates
+    observed: Floats  # at the tested coordinates, less the allowance for ties
 
 
 @dataclass(frozen=True, eq=False)
 class Maps:
-    """The guarded result is the weakest of those of the maps `guarded`."""
+    """The default result is the weakest of those of the maps `guarded`."""
 
-    options: TestOptions
-    fit: OLSFit  # of the coordinates `inside` the mask
-    inside: Bools
+    hypotheses: Hypotheses
+    fit: OLSFit  # of the coordinates inside the mask
     tested: Bools  # among those
     info: ResultInfo
-    t: Floats  # the classical one
+    compared: Compared
+    t: Floats  # the classical one, or the user's statistic
     guarded_t: Floats
-    safeguards: Safeguards
     classical: SignedMap
     guarded: list[SignedMap]
 
     @classmethod
-    def of(cls, dataset: Dataset, inside: Bools, model: Model, options: TestOptions, nan_policy: NanPolicy) -> Maps:
-        side = options.side
-        null = options.null[inside] if options.null.ndim else options.null
-        resamples = options.resamples(model)
-        fit = fit_model(masked(dataset, inside), model, nan_policy, classical_measures(model))
-        t = guarded_t = t_statistic(fit, null, welch=welch_groups(fit.model) is not None)
-        statistic = classical_statistic(fit.model, null, side)
-        comparison = Comparison.of(statistic, fit, resamples)
-        tested = ~np.isnan(comparison.observed)
-        signs = np.sign(t[tested]) if side.is_two else 1.0
+    def of(cls, hypotheses: Hypotheses, resamples: Resamples) -> Maps:
+        whole = hypotheses.inputs.fitted()
+        fit = whole.within_mask
+        model = fit.model
+        side = hypotheses.side
+        inside = np.flatnonzero(whole.dataset.included)
+        null = hypotheses.null[inside] if hypotheses.null.ndim else hypotheses.null
+        statistic: Statistic[Any]
+        if hypotheses.statistic:
+            statistic = custom = hypotheses.statistic.part(inside)
+            t = custom.of_data(fit)
+            compared = Compared(custom.name, caveat=model.approximation)
+        else:
+            statistic = classical_statistic(model, null, side)
+            t = t_statistic(fit, null, welch=welch_groups(model) is not None)
+            compared = compared_classically(model)
+            compared = replace(compared, note=compared.note + missing_in_maps(model))
+        observed = statistic.observed(fit)
+        tested = ~np.isnan(observed)
+        signs = np.sign(np.nan_to_num(t[tested])) if side.is_two else 1.0
+        largest = _LARGEST_CUSTOM if hypotheses.statistic else LARGEST_T
 
-        def signed(own: Comparison) -> SignedMap:
-            scale = TScale(own.statistic.signed(), fit.model)
-            return SignedMap(scale, own.resamples, np.fmax(own.observed[tested], 0.0) * signs)
+        def signed(statistic: Statistic[Any], resamples: Resamples, observed: Floats) -> SignedMap:
+            scale = TScale(statistic.signed(), model, largest)
+            return SignedMap(scale, resamples, np.fmax(observed[tested], 0.0) * signs)
 
-        classical = signed(comparison)
+        classical = signed(statistic, resamples, observed)
         guarded = [classical]
-        safeguards = Safeguards()
-        if options.moderate:
+        guarded_t = t
+        if hypotheses.moderate:
             # Moderation finds no more in real maps, so it is used only where the classical t could find nothing.
             is_blind = ties_blind_classical_t(fit, null, resamples)
-            if is_blind and (moderation := Moderation.for_test(fit, null, resamples)):
-                statistic = replace(statistic, added=moderation.added_shares(fit.effects.angle(null)[2]))
-                guarded = [signed(Comparison.of(statistic, fit, resamples))]
-            guard = Guard.of(fit, resamples)
-            if guard:
+            moderation = Moderation.for_test(fit, null, resamples) if is_blind else None
+            if moderation:
+                _, _, lengths = fit.effects.angle(null)
+                moderated = replace(classical_statistic(model, null, side), added=moderation.added_shares(lengths))
+                guarded = [signed(moderated, resamples, moderated.observed(fit))]
+            if guard := Guard.of(fit, resamples):
                 bootstrap, scores = guard.for_maps(null, side)
-                guarded_t = bootstrap.t_values(scores, fit.model)
-                guarded.append(signed(Comparison(bootstrap, guard.resamples, side.extremeness(scores))))
-            safeguards = Safeguards.of(fit, guarded[0] is not classical, guard)
-        info = ResultInfo.of(fit, side, resamples)
-        counts = unmasked(info.counts, inside) if info.counts.ndim else info.counts
-        info = replace(info, space=dataset.space, counts=counts, n_masked=int(np.count_nonzero(~inside)))
-        return cls(options, fit, inside, tested, info, t, guarded_t, safeguards, classical, guarded)
+                guarded_t = bootstrap.t_values(scores, model)
+                guarded.append(signed(bootstrap, guard.resamples, side.extremeness(scores)))
+            compared = replace(compared, safeguards=Safeguards.of(fit, bool(moderation), guard))
+        info = ResultInfo.of(whole, side, resamples)
+        return cls(hypotheses, fit, tested, info, compared, t, guarded_t, classical, guarded)
+
+    @property
+    def inside(self) -> Bools:
+        return self.hypotheses.inputs.dataset.included
 
     @property
     def observed(self) -> list[SignedMap]:
@@ -90,8 +106,8 @@ class Maps:
 
     @property
     def sources(self) -> dict[TScale, Resamples]:
-        """What must be resampled. Observed maps on one scale share it."""
-        return {own.scale: own.resamples for own in self.observed}
+        """What must be resampled."""
+        return {signed.scale: signed.resamples for signed in self.observed}
 
     def run(self, jobs: dict[TScale, Job]) -> dict[TScale, Any]:
         results = run(self.fit.dataset, self.fit.model, list(jobs.values()))
@@ -106,3 +122,27 @@ class Maps:
         whole = np.full(len(self.inside), untested, values.dtype)
         whole[np.flatnonzero(self.inside)[self.tested]] = values
         return self.shaped(whole[self.inside]) if values.dtype.kind == "f" else self.info.shaped(whole)
+
+    def result_fields(self) -> dict[str, Any]:
+        """Those of a `MapResult`."""
+        return {
+            "info": self.info,
+            "estimate": self.shaped(self.fit.effects.estimate),
+            "statistic": self.shaped(self.t),
+            "statistic_guarded": self.shaped(self.guarded_t),
+            "null": self.hypotheses.shaped_null,
+            "compared": self.compared,
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MapResult(MeanResult):
+    estimate: Floats
+    statistic: Floats
+    statistic_guarded: Floats
+    null: float | Floats
+    compared: Compared
+
+    @property
+    def safeguards(self) -> Safeguards:
+        return self.compared.safeguards

@@ -1,119 +1,31 @@
-"""How a result came about: the part that bands, tests and mean balls share."""
+"""What the results of bands, tests, clusters, discovery bounds and mean balls share."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, Bools, Ints
+from ..arrays import Array, Bools, Floats, Ints
 from ..citations import Citation
-from ..data.space import Space
-from ..designs.model import Model
 from ..engine.diagnostics import Diagnostics
-from ..engine.ols import OLSFit
 from ..errors import InputError, listed
 from ..plots.layouts.base import Layout
 from ..plots.layouts.choice import layout_of
 from ..plots.layouts.peaks import peak_table
 from ..plots.layouts.regions import Regions
-from ..plots.plot_data import FOUND, PlotData, Verdicts, by_direction
-from ..resampling.resamples import Resamples
+from ..plots.plot_data import FOUND, PlotData, by_direction
 from ..result import Result
-from ..sides import Alternative, Side
-from ..words import counted
+from ..sides import Alternative
+from ..wording.info import ResultInfo, Text
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
-
-
-@dataclass(frozen=True, eq=False)
-class ResultInfo:
-    model: Model
-    space: Space
-    side: Side
-    resamples: Resamples | None
-    counts: Ints
-    n_missing: int
-    n_constant: int
-    diagnostics: Diagnostics
-    n_masked: int = 0
-    reading: dict[str, str] = field(default_factory=dict)  # how the container was read
-
-    @classmethod
-    def of(cls, fit: OLSFit, side: Side, resamples: Resamples | None) -> ResultInfo:
-        counts = np.asarray(fit.counts // fit.model.layers)
-        dataset = fit.dataset
-        n_masked = int((~fit.dataset.included).sum())
-        absent = int((~fit.present).sum()) - n_masked, int((fit.present & ~fit.varies).sum())
-        return cls(
-            fit.model, dataset.space, side, resamples, counts, *absent, fit.diagnostics, n_masked, dataset.reading
-        )
-
-    @property
-    def n_present(self) -> int:
-        return self.space.size - self.n_masked - self.n_missing
-
-    @property
-    def assumption(self) -> str:
-        unrelated = "the errors or the design" if self.model.refits_columns else "the signs of the errors"
-        gaps = f", and which cells are missing has nothing to do with {unrelated}" if self.counts.ndim else ""
-        return self.model.assumption + gaps
-
-    def resampled(self, method: str) -> str:
-        """Such as "step-down max-t, over all 32,768 sign flips"."""
-        if self.resamples is None:
-            return method
-        size = self.resamples.size
-        name = self.resamples.scheme.name
-        if self.resamples.enumerated:
-            return f"{method}, over all {size:,} {name}"
-        return f"{method}, over {size:,} random {name} (seed {self.resamples.seed})"
-
-    def tested(self, statistic: str, null: str) -> str:
-        """Such as "t against 0, two-sided"."""
-        if self.model.rank > 1:
-            return f"{statistic} on {self.model.rank} and {self.model.df:,} degrees of freedom"
-        return f"{statistic} against {null}, {self.side.name}"
-
-    def verdicts(self, label: str, found: Bools, above: Bools) -> Verdicts:
-        """For a plot of what a test found. An F test has no direction."""
-        return {FOUND: (label, found)} if self.model.rank > 1 else by_direction(label, found, above)
-
-    def methods(self, procedure: str, assumption: str) -> str:
-        """A paragraph for a paper, around the sentences that say how the tests were done."""
-        return (
-            f"The {self.model.effect} at {counted(self.n_present, 'coordinate')} was estimated with confregions from "
-            f"{self.model.description}. {procedure} This assumes that {assumption}."
-        )
-
-    def shaped(self, values: Array) -> Any:
-        return values.reshape(self.space.shape)
-
-    def facts(self) -> dict[str, str]:
-        notes = [counted(self.space.size, "coordinate")]
-        if self.n_masked:
-            notes.append(f"{self.n_masked:,} outside the mask")
-        if self.n_missing:
-            notes.append(f"{self.n_missing:,} left out for missing values")
-        if self.n_constant:
-            notes.append(f"{self.n_constant:,} constant (no residual variation)")
-        if self.counts.ndim:
-            gaps = self.counts[(self.counts > 0) & (self.counts < self.model.n_samples)]
-            notes.append(f"{len(gaps):,} with missing cells, down to n = {gaps.min()}")
-        lines = {
-            "Effect": self.model.effect,
-            "From": self.model.description,
-            **self.model.facts,
-            "At": "; ".join(notes),
-        }
-        if wild := self.diagnostics.wild_cells_in_words:
-            lines["Wild cells"] = f"{wild}. Check for errors; these values were analysed as they are"
-        return lines | {label: text for label, text in self.reading.items() if label == "Left out"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -153,10 +65,29 @@ class MeanResult(Result):
     def diagnostics(self) -> Diagnostics:
         return self.info.diagnostics
 
-    @property
     @abstractmethod
+    def _describe(self) -> Text:
+        """A call to the package `wording`."""
+
+    @cached_property
+    def text(self) -> Text:
+        return self._describe()
+
+    @property
+    def guarantee(self) -> str:
+        return self.text.guarantee
+
+    @property
+    def methods(self) -> str:
+        return self.text.methods
+
+    def facts(self) -> dict[str, str]:
+        return dict(self.text.facts)
+
+    @property
     def citations(self) -> set[Citation]:
         """The works that `methods` cites."""
+        return set(self.text.citations)
 
     @property
     def unbounded(self) -> str:
@@ -185,7 +116,7 @@ class MeanResult(Result):
         plot_data = self.plot_data()
         frame = self.to_frame()
         layout = layout_of(self.info.space, plot_data.estimate)
-        columns = {str(name): own.to_numpy() for name, own in frame.items() if name != "unit"}
+        columns = {str(name): column.to_numpy() for name, column in frame.items() if name != "unit"}
         return peak_table(layout, self.regions(layout, plot_data), columns)
 
     def plot(self, ax: Axes | None = None, *, kind: str | None = None, background: Any = None) -> Axes:
@@ -218,6 +149,18 @@ class MeanResult(Result):
     def wrap(self, values: ArrayLike) -> Any:
         """One value per coordinate, such as `estimate`, in the type that a sample came in."""
         return self.info.space.wrap(values)
+
+    def _tested_plot(
+        self, estimate: Floats, statistic: Floats, null: float | Floats, found: Bools, label: str
+    ) -> PlotData:
+        """For a test, which has no intervals. An F test has no direction either."""
+        is_found = found.ravel()
+        is_above = np.ravel(estimate > null)
+        verdicts = {FOUND: (label, is_found)} if self.info.model.rank > 1 else by_direction(label, is_found, is_above)
+        unbounded = np.full(estimate.size, np.nan)
+        strength = self.info.side.extremeness(statistic.ravel())
+        reference = null if isinstance(null, float) else None
+        return PlotData(estimate.ravel(), unbounded, unbounded, strength, verdicts, reference=reference)
 
     def _frame(self, **columns: Array) -> pd.DataFrame:
         import pandas as pd

@@ -64,7 +64,7 @@ def band_findings(
     methods = band.methods
     if tests is not None:
         rejected = tests.rejected.ravel()
-        rate = f", at a {tests.error_rate} of {percent(tests.alpha)}" if tests.outcome.is_fdr else ""
+        rate = f", at a {tests.error_rate} of {percent(tests.alpha)}" if tests.outcome.adjustment.is_fdr else ""
         answer += f" The test rejects a value of {null:g} {at(int(rejected.sum()))}{rate}."
         answer += classical_count(tests)
         facts |= _test_facts(tests, excluded)
@@ -73,10 +73,10 @@ def band_findings(
         columns |= test_columns(tests)
         plot_data = plot_data.over(tests.plot_data())
         which = "significant"
-        guarantee = f"{guarantee.removesuffix(band.safeguards.caveat)} {tests.guarantee_after(band.info.assumption)}"
-        guarantee += "" if band.safeguards.caveat in guarantee else band.safeguards.caveat
-        methods += f" {tests.procedure}"
-        methods += "" if tests.outcome.safeguards.for_methods in methods else tests.outcome.safeguards.for_methods
+        guarantee = _both_guarantees(band, tests)
+        methods += f" {tests.text.procedure}"
+        if tests.safeguards.for_methods not in methods:
+            methods += tests.safeguards.for_methods
     columns |= dict(sizes.values())
     table, plot_data = top_table(layout, plot_data, columns, which)
     title = f"Simultaneous {percent(band.confidence_level)} band for the {band.info.model.effect}"
@@ -84,6 +84,15 @@ def band_findings(
         band, title, answer, table, _pictures(layout, plot_data, sizes), numbers, band.safeguards.verdict
     )
     return replace(findings, facts=facts, guarantee=guarantee, methods=methods, references=references(cited))
+
+
+def _both_guarantees(band: ConfidenceBand, tests: MultipleTests) -> str:
+    """Terms and caveats that the two share are stated once."""
+    of_tests = tests.guarantee
+    if tests.text.assumption == band.info.assumption:
+        of_tests = f"{tests.text.promise}, on the same terms.{tests.text.caveat}"
+    both = f"{band.guarantee.removesuffix(band.text.caveat)} {of_tests}"
+    return both if band.text.caveat in both else both + band.text.caveat
 
 
 def size_verdicts(

@@ -12,7 +12,7 @@ import pandas as pd
 from ..errors import InputError
 from ..inference.clusters.result import ClusterTest
 from ..inference.discoveries.result import SHOWN_FDP, DiscoveryBounds
-from ..inference.map_result import MapResult
+from ..inference.maps import MapResult
 from ..plots.discoveries import plot_discoveries
 from ..plots.layouts.base import LISTED, Forest, Layout
 from ..plots.layouts.choice import layout_of
@@ -43,11 +43,11 @@ def cluster_findings(
     which = "no cluster is significant" if not count else f"{counted(count, 'cluster')} of {counted(size, layout.noun)}"
     if count:
         which += " is significant" if count == 1 else " in all are significant"
-    answer = f"By {found.scoring.name}, {which} at a family-wise error rate of {percent(found.alpha)}."
+    answer = f"By {found.scoring.words.name}, {which} at a family-wise error rate of {percent(found.alpha)}."
     if count and bounds is not None:
         answer += f" At least {bounds.true_discoveries(found.rejected):,} of those {plural(layout.noun)} are real."
     numbers = {
-        "cluster_method": found.scoring.name,
+        "cluster_method": found.scoring.words.name,
         "cluster_threshold": found.threshold,
         "n_clusters": count,
         "n_in_clusters": size,
@@ -87,7 +87,7 @@ def discovery_findings(bounds: DiscoveryBounds, *, layout: Layout | None = None)
     curves = {"bound": bounds.strongest_first[1]}
     if not np.array_equal(bounds.ranks, bounds.classical_ranks):
         curves["classical"] = bounds.classical.strongest_first[1]
-    columns = {"estimate": bounds.estimate, bounds.statistic_name: bounds.statistic, "false share": bounds.fdp}
+    columns = {"estimate": bounds.estimate, bounds.compared.statistic: bounds.statistic, "false share": bounds.fdp}
     table, plot_data = top_table(layout, plot_data, columns, f"in the largest set with at most {share} false")
     of_set = pictures(layout, plot_data, f"Colour marks the largest set of which at most {share} is false.")
     drawn = [
@@ -120,13 +120,13 @@ def joined(first: Findings, second: Findings, *results: MapResult, terms: str = 
     model = results[0].info.model
     if model.rotation or model.contrasts or model.refits_columns:  # the band has terms of its own
         terms = f"the terms of a test by {model.scheme.name}" + (", approximately" if model.approximation else "")
-    promises = "".join(f" {result.promise}, on {terms}. {result.limits}" for result in results)
+    promises = "".join(f" {result.text.promise}, on {terms}. {result.text.limits}" for result in results)
     caveats = dict.fromkeys(result.safeguards.caveat for result in results)
     promises += "".join(caveat for caveat in caveats if caveat not in first.guarantee)
     methods = first.methods
     for result in results:
         sentences = result.safeguards.moderation, result.safeguards.guard
-        methods += f" {result.procedure}" + "".join(own for own in sentences if own not in methods)
+        methods += f" {result.text.procedure}" + "".join(own for own in sentences if own not in methods)
     return replace(
         first,
         answer=f"{first.answer} {second.answer}",
@@ -152,17 +152,17 @@ def _first_clusters(
     plot_data = found.plot_data()
     regions = found.all_regions.head(min(count, LISTED) or LISTED // 2)
     if not len(regions):
-        return top_table(layout, plot_data, {found.statistic_name: found.statistic}, "in a significant cluster")
+        return top_table(layout, plot_data, {found.compared.statistic: found.statistic}, "in a significant cluster")
     table = cluster_table(found, bounds).head(len(regions))
     shown = pd.DataFrame({"peak": table["place"], plural(layout.noun): table["size"], **layout.spans(regions)})
     if found.is_chain:
         shown["run"] = [f"{first} to {last}" for first, last in zip(table["first"], table["last"], strict=True)]
-    headings = {"true_discoveries": "real, at least", "peak": found.statistic_name, "pvalue": "adjusted p"}
+    headings = {"true_discoveries": "real, at least", "peak": found.compared.statistic, "pvalue": "adjusted p"}
     if found.safeguards.acted:
         headings["pvalue_classical"] = "classical p"
     shown = shown.assign(**{heading: table[column] for column, heading in headings.items() if column in table})
     which = (
         f"The first {LISTED} of the {count:,} significant clusters" if count > LISTED else "The significant clusters"
     )
-    caption = f"{which}, by {found.scoring.name}." if count else "No cluster is significant. These come closest."
+    caption = f"{which}, by {found.scoring.words.name}." if count else "No cluster is significant. These come closest."
     return (shown, caption), replace(plot_data, peaks=regions.peaks.tolist())

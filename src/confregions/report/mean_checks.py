@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..inference.result import ResultInfo
 from ..statistics.check import SKEW, Verdict
+from ..wording.info import ResultInfo
 from .findings import Check
 
 

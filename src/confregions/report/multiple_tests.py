@@ -32,7 +32,7 @@ def multiple_test_findings(tests: MultipleTests, *, layout: Layout | None = None
         table,
         drawn,
         test_numbers(tests),
-        tests.outcome.safeguards.verdict,
+        tests.safeguards.verdict,
     )
 
 
@@ -44,7 +44,7 @@ def classical_count(tests: MultipleTests) -> str:
 
 
 def test_columns(tests: MultipleTests) -> dict[str, Array]:
-    columns: dict[str, Array] = {tests.outcome.statistic_name: tests.statistic}
+    columns: dict[str, Array] = {tests.outcome.compared.statistic: tests.statistic}
     if "statistic_guarded" in tests.columns():
         columns[f"guarded {tests.info.model.letter}"] = tests.statistic_guarded
     elif tests.outcome.moderated is not None:
@@ -58,4 +58,4 @@ def test_columns(tests: MultipleTests) -> dict[str, Array]:
 
 def test_numbers(tests: MultipleTests) -> dict[str, Any]:
     counts = {"n_rejected": int(tests.rejected.sum()), "n_rejected_classical": tests.n_rejected_classical}
-    return {"test": tests.outcome.method, "alpha": tests.alpha, **counts}
+    return {"test": tests.outcome.adjustment.name, "alpha": tests.alpha, **counts}

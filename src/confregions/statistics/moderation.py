@@ -22,7 +22,7 @@ from ..engine.pooling import usual_spreads
 from ..engine.statistic import Statistic
 from ..resampling.resamples import Resamples, largest
 from ..sides import Side
-from .refit import least_squares
+from .student import least_squares
 
 _ADDED_SHARE = 0.5  # of the usual variance
 # The floor is the ratio of the two statistics' thresholds at these error rates, which share 5%. It serves any level.

@@ -20,10 +20,11 @@ _LARGEST_SCORE = 2.0**200  # that many bits hold every float below 2
 class TScale:
     statistic: Statistic[Any]
     model: Model
+    largest: float = LARGEST_T
 
     def t(self, scores: Floats) -> Floats:
         t = self.statistic.t_values(scores, self.model)
-        return np.clip(t, -LARGEST_T, LARGEST_T, out=None if t is scores else t)
+        return np.clip(t, -self.largest, self.largest, out=None if t is scores else t)
 
     def scores(self, t: Floats | float) -> Floats:
         """The largest scores whose t is at most the given ones, which are not negative."""

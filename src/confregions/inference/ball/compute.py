@@ -15,8 +15,8 @@ from ...errors import InputError
 from ...io.containers import dataset_of
 from ...resampling.weights import Scheme, scheme_of
 from ...sides import Alternative, Side
+from ...wording.info import ResultInfo
 from ...words import at_most, percent
-from ..result import ResultInfo
 from .evidence import Evidence, ResampleSets
 from .named import threshold_of
 from .noise_bounds import NoiseBounds

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...arrays import Floats
-from ...citations import ARLOT, Citation
 from ...plots.plot_data import ABOVE, BELOW, PlotData
 from ...resampling.weights import Scheme
-from ...words import counted, percent
+from ...wording.band import INFINITE_RADIUS, ball_text
+from ...wording.info import Text
 from ..result import MeanResult
 from .named import assumption_of
 from .norms import Lp, Norm
@@ -59,38 +59,20 @@ class MeanBall(MeanResult):
     def contains(self, mu: ArrayLike) -> bool:
         return self.distance(mu) <= self.radius
 
-    @property
-    def guarantee(self) -> str:
-        return (
-            f"With probability at least {percent(self.confidence_level)}, the {self.norm.name} of the centre's error "
-            f"is at most {self.radius:.4g}, at this sample size and whatever the dependence between coordinates, "
-            f"provided that {self._assumption}."
+    def _describe(self) -> Text:
+        return ball_text(
+            self.info,
+            level=self.confidence_level,
+            radius=self.radius,
+            norm=self.norm.name,
+            power=self.norm.p if isinstance(self.norm, Lp) else None,
+            threshold=self.method.name,
+            assumption=assumption_of(self.method, self.info.model),
         )
-
-    @property
-    def methods(self) -> str:
-        return (
-            f"A {percent(self.confidence_level)} confidence region for the mean of {self.info.model.description} at "
-            f"{counted(self.info.n_present, 'coordinate')}, a ball of radius {self.radius:.4g} in the "
-            f"{self.norm.name} around the sample mean, was computed with confregions, in the non-asymptotic framework "
-            f"of Arlot, Blanchard and Roquain (2010). The threshold was {self._how}. The coverage holds at this "
-            f"sample size if {self._assumption}."
-        )
-
-    @property
-    def citations(self) -> set[Citation]:
-        return {ARLOT}
 
     @property
     def unbounded(self) -> str:
-        return "the radius. Lower `confidence_level`, or raise `n_resamples`." if math.isinf(self.radius) else ""
-
-    def facts(self) -> dict[str, str]:
-        radius = f"{self.radius:.4g} in the {self.norm.name}, at {percent(self.confidence_level)}"
-        if isinstance(self.norm, Lp):
-            typical = self.radius / self.info.n_present ** (1 / self.norm.p)
-            radius += f"; {typical:.4g} per coordinate on average, which is no bound on any one of them"
-        return self.info.facts() | {"Radius": radius, "Threshold": self._how}
+        return INFINITE_RADIUS if math.isinf(self.radius) else ""
 
     def to_frame(self) -> pd.DataFrame:
         return self._frame(**self.columns())
@@ -113,11 +95,3 @@ class MeanBall(MeanResult):
         high = center + (math.inf if side.name == "greater" else self.radius)
         verdicts = {ABOVE: ("surely above 0", low > 0), BELOW: ("surely below 0", high < 0)}
         return PlotData(center, low, high, side.extremeness(center), verdicts)
-
-    @property
-    def _assumption(self) -> str:
-        return assumption_of(self.method, self.info.model)
-
-    @property
-    def _how(self) -> str:
-        return self.info.resampled(self.method.name)

@@ -10,8 +10,8 @@ from ...engine.chunk_fit import Effects
 from ...statistics.guard_maxima import Margins
 from ...statistics.moderation import Moderation
 from ...wording.safeguards import Safeguards
+from .bonferroni import StudentBound
 from .inversion import InvertedTest
-from .student_bound import StudentBound
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,8 +20,8 @@ from ...resampling.resamples import ROUNDING_ALLOWANCE, Resamples
 from ...sides import Side
 from ...statistics.residuals import Residuals, ResidualsWithMissing
 from ...words import at_most, percent
+from .bonferroni import bonferroni_t, shared_alpha
 from .few_coordinates import MAX_COLUMNS, Arcs
-from .gaussian_cap import bonferroni_t, shared_alpha
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,6 @@ class InvertedTest:
     df: Ints  # one number, unless cells are missing
     n_varying: int
     side: Side
-    method = "invert the max-t test (Westfall and Young, 1993)"
 
     def reaches(self, alpha: Fraction) -> bool:
         """Whether there are enough resamples for this level."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -9,15 +11,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arguments import probability
+from ...arguments import probability, whole_number
 from ...arrays import Floats
+from ...designs.model import Model
+from ...designs.units import Units
+from ...engine.ols import fit_model
+from ...engine.run import run
 from ...errors import InputError, listed
+from ...limits import MAX_RESAMPLES, require_memory
 from ...plots.plot_data import PlotData
 from ...plots.style import plain
 from ...wording.safeguards import Safeguards
-from ...words import counted
-from . import wording
+from ..plan import Inputs, Plan, Resampled
 from .inversion import require_reachable
+from .plan import BandPlan
 from .result import ConfidenceBand
 
 if TYPE_CHECKING:
@@ -25,6 +32,9 @@ if TYPE_CHECKING:
 
     import pandas as pd
     from matplotlib.axes import Axes
+
+_BYTES_PER_INTERVAL = 120
+_BEYOND = 10  # resamples beyond a contrast's critical value, at least
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,7 +110,7 @@ class JointBand(ConfidenceBand):
     def contains(self, mu: ArrayLike) -> bool:
         """`mu` is the same for all contrasts, or has a first axis for them."""
         each = np.asarray(mu) if np.shape(mu) == self.estimate.shape else [mu] * len(self.bands)
-        return all(band.contains(own) for band, own in zip(self.bands.values(), each, strict=True))
+        return all(band.contains(values) for band, values in zip(self.bands.values(), each, strict=True))
 
     @property
     def plain_standard_error(self) -> Floats:
@@ -113,21 +123,8 @@ class JointBand(ConfidenceBand):
     @property
     def safeguards(self) -> Safeguards:
         """Those of the contrast whose check came out worst."""
-        return max(
-            (band.safeguards for band in self.bands.values()), key=lambda own: own.verdict.z if own.verdict else 0
-        )
-
-    @property
-    def subject(self) -> str:
-        return f"value of each of {counted(len(self.bands), 'contrast')} for the {self.info.model.effect}"
-
-    @property
-    def methods(self) -> str:
-        return f"{wording.methods(self)} The error rate was divided equally among the contrasts."
-
-    def facts(self) -> dict[str, str]:
-        facts = super().facts()
-        return {"Effect": facts["Effect"], "Contrasts": listed(self.contrasts, 6)} | facts
+        each = [band.safeguards for band in self.bands.values()]
+        return max(each, key=lambda safeguards: safeguards.verdict.z if safeguards.verdict else 0)
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each contrast and coordinate."""
@@ -151,3 +148,48 @@ class JointBand(ConfidenceBand):
         ax = self[name].plot(ax, kind=kind, background=background)
         ax.set_title(plain(name), loc="right")
         return ax
+
+
+def plan_band(inputs: Inputs, confidence_level: float) -> Plan[ConfidenceBand]:
+    alpha = 1 - probability(confidence_level, "confidence_level")
+    return JointPlan(inputs, alpha) if inputs.model.contrasts else BandPlan(inputs, alpha)
+
+
+class JointPlan(Plan[JointBand]):
+    """Each contrast has a model of its own, and so its own fit and its own pass."""
+
+    def __init__(self, inputs: Inputs, alpha: Fraction) -> None:
+        model = inputs.model
+        count = len(model.contrasts)
+        require_memory(
+            count * (_BYTES_PER_INTERVAL * inputs.dataset.space.size + 40 * model.basis.size),
+            f"A band for {count:,} contrasts",
+            "Name two labels with `contrast`.",
+        )
+        enough = min(MAX_RESAMPLES, math.ceil(_BEYOND * count / alpha))
+        inputs = replace(inputs, n_resamples=max(whole_number(inputs.n_resamples, "n_resamples"), enough))
+        self.effect = model.effect
+        self.alpha = alpha
+        self.plans = {name: BandPlan(_under(make(), inputs), alpha, count) for name, make in model.contrasts.items()}
+
+    def answer(self, resampled: Resampled) -> JointBand:
+        bands = {}
+        firsts: dict[Units, tuple[BandPlan, Any]] = {}
+        for name in list(self.plans):
+            plan = self.plans.pop(name)  # its fit is freed with it
+            fit = plan.inputs.fitted()
+            # Rotations can't tell one direction from another, so contrasts with the same residuals share their test.
+            can_share = fit.model.for_band.scheme.is_spherical and not fit.model.skips_rows
+            first, inverted = firsts.get(fit.model.units, (None, None)) if can_share else (None, None)
+            jobs = plan.jobs(like=first)
+            results = {plan.exact: inverted} if first and plan.exact else {}
+            results |= run(fit.dataset, fit.model, [job for job in jobs if job not in results])
+            if can_share and plan.exact:
+                firsts.setdefault(fit.model.units, (plan, results[plan.exact]))
+            bands[name] = plan.answer(results)
+        return JointBand.joining(self.effect, bands, self.alpha)
+
+
+def _under(model: Model, inputs: Inputs) -> Inputs:
+    fitted = functools.cache(lambda: fit_model(inputs.dataset, model, inputs.nan_policy))
+    return replace(inputs, model=model, fitted=fitted)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -16,55 +14,60 @@ from ...engine.run import Job
 from ...errors import InputError
 from ...resampling.moved_effect import MovedEffect
 from ...resampling.resamples import Resamples
+from ...resampling.scheme import ResamplingScheme
 from ...sides import Side
 from ...statistics.guard import Guard
 from ...statistics.moderation import Moderation
+from ...wording.info import ResultInfo
 from ...wording.safeguards import Safeguards
-from ..result import ResultInfo
+from ..plan import Inputs, Plan, Resampled
+from .bonferroni import StudentBound
 from .envelope import Envelope
-from .inversion import InvertedTest, inversion_job
+from .inversion import InvertedTest, inversion_job, require_reachable
 from .result import ConfidenceBand
-from .student_bound import StudentBound
 
 # These only bound the work on the test's own resamples.
 _PRODUCTS = 10**9
 _FEWEST_DRAWS = 1999
 
 
-class BandPlan:
-    """A plan that is `like` another takes its moderation, so that the two can share their exact resamples."""
+class BandPlan(Plan[ConfidenceBand]):
+    """The band of one contrast."""
 
-    def __init__(
-        self, fit: OLSFit, side: Side, n_resamples: int, seed: int, moderate: bool, like: BandPlan | None = None
-    ) -> None:
-        model = fit.model
-        self.fit = replace(fit, model=_with_gaps(model) if model.refits_columns else model.for_band)
-        self.side = side
-        of_test = Resamples.of(model.scheme.for_side(side), n_resamples, seed)
+    def __init__(self, inputs: Inputs, alpha: Fraction, n_contrasts: int = 1) -> None:
+        self.inputs = inputs
+        self.alpha = alpha / n_contrasts
+        self.side = Side(inputs.alternative)
+        self.resamples = self._resamples_of(inputs.model.for_band.scheme)
+        require_reachable(inputs.model.for_band, self.resamples, alpha, n_contrasts)
         self.moderation: Moderation | None = None
         self.guard: Guard | None = None
-        self.safeguards = Safeguards()
-        if moderate:
+        self.exact: Job | None = None
+        self.of_test: Job | None = None
+
+    def jobs(self, like: BandPlan | None = None) -> list[Job]:
+        """A plan that is `like` another takes its moderation, so that the two can share the exact job's result."""
+        fit = self.inputs.fitted()
+        model = fit.model
+        of_test = self._resamples_of(model.scheme)
+        if self.inputs.moderate:
             self.moderation = like.moderation if like else Moderation.for_band(fit, of_test)
             self.guard = Guard.of(fit, of_test)
-            self.safeguards = Safeguards.of(fit, self.moderation is not None, self.guard)
         added = self.moderation.added_shares(fit.effects.residual_norm) if self.moderation else np.asarray(0.0)
-
-        self.exact: Job | None = None
         if not model.refits_columns:
-            resamples = Resamples.of(model.for_band.scheme.for_side(side), n_resamples, seed)
-            self.exact = inversion_job(self.fit, resamples, side, added)
+            self.exact = inversion_job(fit, self.resamples, self.side, added)
         # Rotations and Bonferroni's bound assume Gaussian errors, and the test doesn't. The band must hold both.
-        self.of_test: Job | None = None
-        if moderate and (model.refits_columns or model.scheme is not model.for_band.scheme):
+        if self.inputs.moderate and (model.refits_columns or model.scheme is not model.for_band.scheme):
             affordable = max(_FEWEST_DRAWS, _PRODUCTS // (model.n * fit.dataset.space.size))
-            moved = MovedEffect(of_test.scheme, model.nuisance)
-            self.of_test = inversion_job(self.fit, Resamples.of(moved, min(n_resamples, affordable), seed), side, added)
-        self.jobs = [job for job in (self.exact, self.of_test, self.guard and self.guard.job) if job]
+            count = min(self.inputs.n_resamples, affordable)
+            moved = Resamples.of(MovedEffect(of_test.scheme, model.nuisance), count, self.inputs.seed)
+            self.of_test = inversion_job(fit, moved, self.side, added)
+        self.model = _with_gaps(model) if model.refits_columns else model.for_band
+        return [job for job in (self.exact, self.of_test, self.guard and self.guard.job) if job]
 
-    def band(self, resampled: Mapping[Job, Any], alpha: Fraction) -> ConfidenceBand:
-        fit = self.fit
-        n_varying = int(fit.varies.sum())
+    def answer(self, resampled: Resampled) -> ConfidenceBand:
+        fit = self.inputs.fitted()
+        n_varying = int(np.count_nonzero(fit.varies))
         df = np.asarray(fit.model.df) if fit.model.refits_columns else fit.df
 
         def inverted(job: Job) -> InvertedTest:
@@ -75,14 +78,18 @@ class BandPlan:
             fit.effects,
             fit.df,
             fit.standard_error,
-            inverted(self.exact) if self.exact else StudentBound(fit.df, n_varying, self.side),
-            inverted(self.of_test) if self.of_test else None,
-            self.moderation,
-            self.guard.margins(resampled[self.guard.job], self.side) if self.guard else None,
-            _rounding_of_exact_fits(fit),
-            self.safeguards,
+            exact=inverted(self.exact) if self.exact else StudentBound(fit.df, n_varying, self.side),
+            of_test=inverted(self.of_test) if self.of_test else None,
+            moderation=self.moderation,
+            margins=self.guard.margins(resampled[self.guard.job], self.side) if self.guard else None,
+            rounding=_rounding_of_exact_fits(fit),
+            safeguards=Safeguards.of(fit, bool(self.moderation), self.guard) if self.inputs.moderate else Safeguards(),
         )
-        return ConfidenceBand.of(ResultInfo.of(fit, self.side, envelope.exact.resamples), envelope, alpha)
+        info = replace(ResultInfo.of(fit, self.side, envelope.exact.resamples), model=self.model)
+        return ConfidenceBand.of(info, envelope, self.alpha)
+
+    def _resamples_of(self, scheme: ResamplingScheme) -> Resamples:
+        return Resamples.of(scheme.for_side(self.side), self.inputs.n_resamples, self.inputs.seed)
 
 
 def _with_gaps(model: Model) -> Model:

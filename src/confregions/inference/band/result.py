@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 
 from ...arguments import probability
 from ...arrays import Bools, Floats
-from ...citations import ARLOT, WESTFALL, Citation
 from ...errors import InputError
 from ...plots.plot_data import ABOVE, BELOW, PlotData
+from ...wording.band import band_text, why_unbounded
+from ...wording.info import ResultInfo, Text
 from ...wording.safeguards import Safeguards
-from ..result import MeanResult, ResultInfo
-from . import wording
+from ..result import MeanResult
+from .bonferroni import bonferroni_t
 from .envelope import Envelope, median_ratio
-from .gaussian_cap import bonferroni_t
 from .inversion import require_reachable
 
 if TYPE_CHECKING:
@@ -137,30 +137,28 @@ class ConfidenceBand(MeanResult):
         return self.envelope.safeguards
 
     @property
-    def subject(self) -> str:
-        """What the intervals are for."""
-        return self.info.model.effect
-
-    @property
-    def guarantee(self) -> str:
-        return wording.guarantee(self)
-
-    @property
-    def methods(self) -> str:
-        return wording.methods(self)
-
-    @property
-    def citations(self) -> set[Citation]:
-        if self.info.resamples is None:
-            return self.safeguards.citations
-        return {ARLOT, WESTFALL, *self.info.model.scheme.citations, *self.safeguards.citations}
+    def contrasts(self) -> tuple[str, ...]:
+        """Empty, except for a `JointBand`."""
+        return ()
 
     @property
     def unbounded(self) -> str:
-        return wording.unbounded(self)
+        n_infinite = int(np.count_nonzero(np.isinf(self.low) & np.isinf(self.high)))
+        return why_unbounded(n_infinite, int(np.count_nonzero(~np.isnan(self.estimate))))
 
-    def facts(self) -> dict[str, str]:
-        return wording.facts(self)
+    def _describe(self) -> Text:
+        of_test = self.envelope.of_test
+        return band_text(
+            self.info,
+            self.safeguards,
+            level=self.confidence_level,
+            critical_value=self.critical_value,
+            bonferroni_value=self.bonferroni_value,
+            widening=self.widening,
+            also_resampled=of_test.resamples.scheme.name if of_test else "",
+            unbounded=self.unbounded,
+            contrasts=self.contrasts,
+        )
 
     def to_frame(self) -> pd.DataFrame:
         return self._frame(estimate=self.estimate, low=self.low, high=self.high, standard_error=self.standard_error)
@@ -168,7 +166,7 @@ class ConfidenceBand(MeanResult):
     def plot_data(self, reference: float = 0.0) -> PlotData:
         """The band against a reference value, ready for a layout to draw."""
         with np.errstate(invalid="ignore", divide="ignore"):
-            # In reaches of the band toward the reference, so that what it excludes comes first.
+            # The side of the interval that faces the reference sets the scale, so that what is excluded comes first.
             reach = np.where(self.estimate > reference, self.estimate - self.low, self.high - self.estimate)
             error = np.where((reach > 0) & (reach < np.inf), reach / self.critical_value, self.standard_error)
             strength = self.info.side.extremeness((self.estimate - reference) / error)

@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...citations import Citation
 from ...plots.layouts.base import Layout
 from ...plots.layouts.choice import layout_of
 from ...plots.layouts.regions import Regions
 from ...plots.plot_data import PlotData
-from ...words import counted, percent
-from ..map_result import MapResult
-from ..maps import Maps
+from ...wording.info import Text
+from ...wording.tests import clusters_text
+from ..maps import MapResult, Maps
 from .scoring import Scoring
 
 if TYPE_CHECKING:
@@ -75,11 +74,20 @@ class ClusterTest(MapResult):
 
     @classmethod
     def of(cls, maps: Maps, scoring: Scoring, neighbours: str, is_chain: bool, scored: Scored) -> ClusterTest:
-        alpha = float(maps.options.alpha)
+        alpha = float(maps.hypotheses.alpha)
         pvalue = maps.spread(scored.pvalues, 1.0)
-        classical = maps.spread(scored.classical, 1.0)
-        arrays = maps.spread(scored.scores, 0.0), pvalue, classical, pvalue <= alpha, maps.spread(_numbered(scored), 0)
-        return cls(*cls.shared(maps), *arrays, alpha, scoring, neighbours, is_chain)
+        return cls(
+            **maps.result_fields(),
+            score=maps.spread(scored.scores, 0.0),
+            pvalue=pvalue,
+            pvalue_classical=maps.spread(scored.classical, 1.0),
+            rejected=pvalue <= alpha,
+            labels=maps.spread(_numbered(scored), 0),
+            alpha=alpha,
+            scoring=scoring,
+            neighbours=neighbours,
+            is_chain=is_chain,
+        )
 
     @property
     def threshold(self) -> float | None:
@@ -120,9 +128,9 @@ class ClusterTest(MapResult):
         named = {"place": regions.peaks}
         if self.is_chain:
             named |= zip(("first", "last"), regions.ends(regions.members), strict=True)
-        table |= {column: np.array([layout.name(int(k)) for k in own], str) for column, own in named.items()}
+        table |= {column: np.array([layout.name(int(k)) for k in places], str) for column, places in named.items()}
         if len(places := self.info.space.places(regions.peaks)) > 1:
-            table |= {name: own for name, own in (places | layout.extents(regions)).items() if name not in table}
+            table |= {name: values for name, values in (places | layout.extents(regions)).items() if name not in table}
         table |= {
             "score": best(np.maximum, self.score),
             "pvalue": best(np.minimum, self.pvalue),
@@ -139,43 +147,18 @@ class ClusterTest(MapResult):
     def regions(self, layout: Layout, plot_data: PlotData) -> Regions:
         return self.all_regions.head(self.n_significant)
 
-    @property
-    def promise(self) -> str:
-        return f"The chance that {self.scoring.error} is at most {percent(self.alpha)}"
-
-    @property
-    def limits(self) -> str:
-        return self.scoring.claim
-
-    @property
-    def procedure(self) -> str:
-        scoring = self.scoring
-        how = self.info.resampled("the largest score")
-        return (
-            f"Maps of {self._tested}, were scored by {scoring.name} ({scoring.source}; {scoring.settings}; "
-            f"{self.neighbours}). The family-wise error rate was controlled at {percent(self.alpha)} by {how}."
-            f"{self.note}"
+    def _describe(self) -> Text:
+        return clusters_text(
+            self.info,
+            self.compared,
+            self.scoring.words,
+            null=self.null,
+            alpha=self.alpha,
+            neighbours=self.neighbours,
+            n_clusters=self.n_significant,
+            n_rejected=int(self.rejected.sum()),
+            n_classical=self.n_rejected_classical,
         )
-
-    @property
-    def citations(self) -> set[Citation]:
-        return {self.scoring.source, *self.safeguards.citations}
-
-    def facts(self) -> dict[str, str]:
-        size = int(self.rejected.sum())
-        lines = self.info.facts() | {
-            "Clusters": self.info.resampled(f"{self.scoring.name} of {self._tested}"),
-            "Settings": f"{self.scoring.settings}; {self.neighbours}",
-            "Significant": (
-                f"{counted(self.n_significant, 'cluster')} with {counted(size, 'coordinate')}, at a family-wise error "
-                f"rate of {percent(self.alpha)}"
-            ),
-        }
-        if self.safeguards.acted:
-            lines["Classical clusters"] = f"{counted(self.n_rejected_classical, 'coordinate')} in the significant ones"
-        if self.safeguards.verdict:
-            lines["Clusters' guard"] = self.safeguards.status
-        return lines
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each coordinate."""
@@ -183,7 +166,7 @@ class ClusterTest(MapResult):
         return self._frame(**{name: getattr(self, name) for name in columns}, cluster=self.labels)
 
     def plot_data(self) -> PlotData:
-        return self._marked(self.rejected, "significant cluster")
+        return self._tested_plot(self.estimate, self.statistic, self.null, self.rejected, "significant cluster")
 
 
 def _numbered(scored: Scored) -> Ints:

@@ -1,18 +1,31 @@
-"""What `cluster_test` asks of a way to score clusters."""
+"""The ways to score clusters: extent and mass over the parts of {t > u} and {t < −u}, and TFCE."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...citations import Citation
+from ...engine.reducers import BeyondCut, Pieces
 from ...engine.run import Job
+from ...engine.statistic import Statistic
 from ...kernels.components import cluster_sums
-from ...kernels.exceedances import Exceedances
+from ...kernels.exceedances import Cut, Exceedances, by_resample
 from ...kernels.graph import Graph
-from ...resampling.resamples import Resamples
-from ...statistics.t_scale import TScale
+from ...kernels.tfce import Enhancement, largest_tfce, tfce
+from ...kernels.weights import Weights
+from ...resampling.resamples import ROUNDING_ALLOWANCE, Resamples
+from ...statistics.t_scale import TIED_WITH_ZERO, TScale
+from ...wording.tests import ClusterScore, enhanced_score, thresholded_score
+
+BATCH_VALUES = 2**21  # t values or weights in a batch, unless that leaves fewer than `LEAST_BATCH` maps
+LEAST_BATCH = 4  # the held data are read from memory once a batch
+_EXCEEDANCES = 2**20  # expected in a batch
+_BATCH = 4096  # the screen's tables are built once a batch, which costs about as much as 600 resamples
+_USUAL_SHARE = 0.01  # of a map that is beyond the threshold, where the statistic has no known law
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +48,7 @@ class Field:
 class Scoring(ABC):
     """A score for each coordinate that can only rise where any |t| does, or where a coordinate is added."""
 
-    name: str
-    settings: str  # in words
-    error: str  # the event whose chance is controlled
-    claim: str  # what a rejection says, and what it doesn't
-    source: Citation
+    words: ClusterScore
     threshold: float | None = None
 
     @abstractmethod
@@ -57,3 +66,96 @@ class Scoring(ABC):
     @abstractmethod
     def listed(self, field: Field, units: Ints, signs: Floats) -> Ints:
         """The clusters of the table, as `Field.clusters` gives them. `signs` is 0 but where the test rejects."""
+
+
+@dataclass(frozen=True, eq=False)
+class _LargestCluster(BeyondCut):
+    graph: Graph
+    amounts: Callable[[Floats], Floats]
+    needs_whole_maps = True
+
+    def finish(self, weights: Weights, summary: list[tuple[Floats, int]]) -> Any:
+        found = by_resample(summary, len(weights))
+        return cluster_sums(found, self.amounts(found.scores), self.graph)[2]
+
+
+class Extent(Scoring):
+    name = "cluster extent"
+    threshold: float
+
+    def __init__(self, threshold: float, tail: float | None, statistic: str) -> None:
+        """`tail` is the threshold's uncorrected p-value, if that is known."""
+        self.threshold = threshold
+        self.share = _USUAL_SHARE if tail is None else tail
+        self.words = thresholded_score(self.name, statistic, threshold, tail)
+
+    def amounts(self, scale: TScale, scores: Floats) -> Floats:
+        """What each coordinate adds to its cluster."""
+        return np.ones(len(scores))
+
+    def job(self, field: Field, scale: TScale, resamples: Resamples, observed: Floats) -> Job:
+        cut = Cut(self._cut(scale), field.both_signs, self.share)
+        reducer = _LargestCluster(field.tested, cut, field.graph, partial(self.amounts, scale))
+        return Job(scale.statistic, resamples, reducer, min(_BATCH, reducer.batch_within(_EXCEEDANCES)))
+
+    def scores(self, field: Field, scale: TScale, observed: Floats) -> Floats:
+        clusters = self.units(field, scale, observed)
+        sums = np.bincount(clusters + 1, self.amounts(scale, observed) * (clusters >= 0))
+        return np.asarray(sums[clusters + 1], np.float64)
+
+    def units(self, field: Field, scale: TScale, observed: Floats) -> Ints:
+        return field.clusters(np.where(np.abs(observed) > self._cut(scale), observed, 0.0))
+
+    def listed(self, field: Field, units: Ints, signs: Floats) -> Ints:
+        return units
+
+    def _cut(self, scale: TScale) -> float:
+        """A t that equals the threshold up to rounding is not beyond it."""
+        return float(scale.scores(self.threshold)[0]) * ROUNDING_ALLOWANCE if self.threshold else TIED_WITH_ZERO
+
+
+class Mass(Extent):
+    name = "cluster mass"
+
+    def amounts(self, scale: TScale, scores: Floats) -> Floats:
+        return np.abs(scale.t(scores))
+
+
+@dataclass(frozen=True, eq=False)
+class _LargestTFCE(Pieces[Floats]):
+    scale: TScale
+    enhancement: Enhancement
+    observed: Floats  # sorted
+    needs_whole_maps = True
+
+    def reduce(self, statistic: Statistic[Any], state: Any, weights: Weights, known: Any) -> list[Floats]:
+        scores = statistic.values(state, weights.matrix)
+        return [self.scale.t(scores if self.keep.all() else scores.compress(self.keep, axis=1))]
+
+    def finish(self, weights: Weights, summary: list[Floats]) -> Any:
+        return largest_tfce(summary, self.enhancement, self.observed)
+
+
+class TFCE(Scoring):
+    def __init__(self, extent_power: float, height_power: float, of_f: bool = False) -> None:
+        # F is on the scale of t², and 2 ∫ t^H dt = ∫ F^((H − 1)/2) dF.
+        self.powers = extent_power, (height_power - 1) / 2 if of_f else height_power
+        self.words = enhanced_score(extent_power, height_power, of_f)
+
+    def job(self, field: Field, scale: TScale, resamples: Resamples, observed: Floats) -> Job:
+        batch = max(LEAST_BATCH, min(512, BATCH_VALUES // max(len(field.tested), resamples.scheme.n)))
+        reducer = _LargestTFCE(field.tested, scale, self._enhancement(field), np.sort(observed))
+        return Job(scale.statistic, resamples, reducer, batch)
+
+    def scores(self, field: Field, scale: TScale, observed: Floats) -> Floats:
+        enhancement = self._enhancement(field)
+        return tfce(scale.t(observed), enhancement) * (1 - enhancement.precision)
+
+    def units(self, field: Field, scale: TScale, observed: Floats) -> Ints:
+        return np.where(observed != 0, np.arange(len(observed)), -1)
+
+    def listed(self, field: Field, units: Ints, signs: Floats) -> Ints:
+        return field.clusters(signs)
+
+    def _enhancement(self, field: Field) -> Enhancement:
+        return Enhancement.of(field.graph, *self.powers, field.both_signs)

@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...arrays import Bools, Floats, Ints
-from ...citations import BLANCHARD, Citation
 from ...errors import InputError
 from ...plots.plot_data import PlotData
+from ...wording.info import Text
 from ...wording.safeguards import Safeguards
-from ...words import counted, percent
-from ..map_result import MapResult
+from ...wording.tests import discoveries_text
+from ...words import percent
+from ..maps import MapResult
 from .templates import Template
 
 if TYPE_CHECKING:
@@ -61,8 +62,7 @@ class DiscoveryBounds(MapResult):
             self,
             ranks=self.classical_ranks,
             statistic_guarded=self.statistic,
-            safeguards=Safeguards(),
-            caveat=self.info.model.approximation,
+            compared=replace(self.compared, safeguards=Safeguards()),
         )
 
     @property
@@ -144,47 +144,22 @@ class DiscoveryBounds(MapResult):
         """Among a coordinate of rank k and those before it. At most k − 1 true nulls have a rank up to k."""
         return np.where(ranks <= len(self.template.shape), np.maximum(n_before + 1 - (ranks - 1), 0), 0)
 
-    @property
-    def promise(self) -> str:
-        return (
-            f"With probability at least {percent(self.confidence_level)}, every set of coordinates has at least as "
-            "many real effects as its bound says, even a set chosen after looking"
+    def _describe(self) -> Text:
+        return discoveries_text(
+            self.info,
+            self.compared,
+            null=self.null,
+            level=self.confidence_level,
+            template=self.template.description,
+            n_real=self.n_real,
+            n_classical=self.classical.n_real,
+            set_sizes={share: int(self.largest_set(share).sum()) for share in (0, 0.05, SHOWN_FDP, 0.2)},
         )
-
-    @property
-    def limits(self) -> str:
-        return "A bound says how many are real, not which."
-
-    @property
-    def procedure(self) -> str:
-        how = self.info.resampled(f"calibrated to a joint error rate of {percent(1 - self.confidence_level)}")
-        return (
-            f"The number of true effects in any set was bounded from below ({BLANCHARD}), from the p-values of "
-            f"{self._tested}. Their thresholds ({self.template.description}) were {how}.{self.note}"
-        )
-
-    @property
-    def citations(self) -> set[Citation]:
-        return {BLANCHARD, *self.safeguards.citations}
-
-    def facts(self) -> dict[str, str]:
-        sets = ", ".join(f"{int(self.largest_set(q).sum()):,} at {percent(q)}" for q in (0, 0.05, SHOWN_FDP, 0.2))
-        real = self.n_real
-        level = percent(self.confidence_level)
-        lines = self.info.facts() | {
-            "Bounds": self.info.resampled(f"{self._tested}; {self.template.description}"),
-            "Real effects": f"at least {counted(real, 'coordinate')} in all, with {level} confidence",
-            "Largest sets": f"by the share that may be false: {sets}",
-        }
-        if self.safeguards.acted:
-            lines["Classical bound"] = f"at least {counted(self.classical.n_real, 'coordinate')} in all"
-        if self.safeguards.verdict:
-            lines["Bounds' guard"] = self.safeguards.status
-        return lines
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each coordinate."""
         return self._frame(estimate=self.estimate, statistic=self.statistic, fdp=self.fdp)
 
     def plot_data(self) -> PlotData:
-        return self._marked(self.largest_set(), f"at most {percent(SHOWN_FDP)} false")
+        label = f"at most {percent(SHOWN_FDP)} false"
+        return self._tested_plot(self.estimate, self.statistic, self.null, self.largest_set(), label)

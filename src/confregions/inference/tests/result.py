@@ -3,24 +3,49 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ...arguments import probability
 from ...arrays import Array, Bools, Floats
-from ...citations import Citation
-from ...engine.ols import OLSFit
 from ...errors import InputError
 from ...plots.plot_data import PlotData
-from ...words import percent
-from ..result import MeanResult, ResultInfo
-from .options import Outcome, Round, TestOptions
+from ...resampling.resamples import Resamples
+from ...wording.info import ResultInfo, Text
+from ...wording.safeguards import Safeguards
+from ...wording.tests import Adjustment, Compared, tests_text
+from ..hypotheses import Hypotheses
+from ..result import MeanResult
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class Round(NamedTuple):
+    threshold: float  # on the scale of the means
+    n_rejected: int  # in this round
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What one method found, as flat arrays. It has p-values, or rejections, or both."""
+
+    compared: Compared
+    adjustment: Adjustment
+    resamples: Resamples | None
+    statistic: Floats
+    strength: Floats  # the order in which it rejects; NaN where nothing was tested
+    pvalues: Floats | None
+    rejected: Bools | None = None
+    rounds: Sequence[Round] = ()
+    df: Array | None = None  # of the statistic's Student law, if it has one
+    classical: Floats | None = None  # the p-values with no moderation and no guard, if they may differ
+    moderated: Floats | None = None  # these two were tested, where they are not `statistic`
+    guarded: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,10 +86,10 @@ class MultipleTests(MeanResult):
     outcome: Outcome
 
     @classmethod
-    def of(cls, options: TestOptions, fit: OLSFit, outcome: Outcome) -> MultipleTests:
-        info = ResultInfo.of(fit, options.side, outcome.resamples)
-        null = options.null
-        alpha = options.alpha
+    def of(cls, hypotheses: Hypotheses, outcome: Outcome) -> MultipleTests:
+        fit = hypotheses.inputs.fitted()
+        info = ResultInfo.of(fit, hypotheses.side, outcome.resamples)
+        alpha = hypotheses.alpha
         pvalues = np.where(fit.present, math.nan if outcome.pvalues is None else outcome.pvalues, math.nan)
         rejected = pvalues <= float(alpha) if outcome.rejected is None else outcome.rejected
         shaped = info.shaped
@@ -76,7 +101,7 @@ class MultipleTests(MeanResult):
             shaped(pvalues if outcome.classical is None else np.where(fit.present, outcome.classical, math.nan)),
             shaped(rejected),
             float(alpha),
-            shaped(null.copy()) if null.ndim else float(null),
+            hypotheses.shaped_null,
             outcome,
         )
 
@@ -95,10 +120,14 @@ class MultipleTests(MeanResult):
         """The t or F that the guard tested. It is `statistic` where there was no guard."""
         return self._or_statistic(self.outcome.guarded)
 
-    def _or_statistic(self, own: Floats | None) -> Floats:
-        if own is None:
+    def _or_statistic(self, tested: Floats | None) -> Floats:
+        if tested is None:
             return self.statistic
-        return np.where(np.isnan(self.info.shaped(own)), self.statistic, self.info.shaped(own))
+        return np.where(np.isnan(self.info.shaped(tested)), self.statistic, self.info.shaped(tested))
+
+    @property
+    def safeguards(self) -> Safeguards:
+        return self.outcome.compared.safeguards
 
     @property
     def n_rejected_classical(self) -> int:
@@ -119,11 +148,11 @@ class MultipleTests(MeanResult):
     @property
     def error_rate(self) -> str:
         """What `alpha` bounds."""
-        return "false discovery rate" if self.outcome.is_fdr else "family-wise error rate"
+        return self.outcome.adjustment.error_rate
 
     def fdp_set(self, gamma: float) -> Bools:
         """`rejected` and the next strongest coordinates, so that P(more than a share γ of them are false) ≤ α."""
-        if self.outcome.is_fdr:
+        if self.outcome.adjustment.is_fdr:
             raise InputError(
                 '`fdp_set` extends a family-wise result, which `method="fdr"` does not give. Use the default method, '
                 "or `discovery_bounds`."
@@ -135,56 +164,17 @@ class MultipleTests(MeanResult):
         chosen[others[np.lexsort((-self.outcome.strength[others], self.pvalue.ravel()[others]))[:extra]]] = True
         return chosen.reshape(self.rejected.shape)
 
-    @property
-    def guarantee(self) -> str:
-        exactness = self.info.model.exactness if self.outcome.resamples else "at this sample size"
-        dependence = "" if self.outcome.is_fdr else " and whatever the dependence between coordinates"
-        return f"{self._promise}, {exactness}{dependence}, provided that {self._assumption}.{self.outcome.caveat}"
-
-    def guarantee_after(self, assumption: str) -> str:
-        """The guarantee, for a text that has just stated `assumption`."""
-        return (
-            f"{self._promise}, on the same terms.{self.outcome.caveat}"
-            if assumption == self._assumption
-            else self.guarantee
+    def _describe(self) -> Text:
+        return tests_text(
+            self.info,
+            self.outcome.compared,
+            self.outcome.adjustment,
+            null=self.null,
+            alpha=self.alpha,
+            n_rejected=int(self.rejected.sum()),
+            n_classical=None if self.outcome.classical is None else self.n_rejected_classical,
+            thresholds=[step.threshold for step in self.rounds],
         )
-
-    @property
-    def methods(self) -> str:
-        return self.info.methods(self.procedure + self.outcome.safeguards.for_methods, self._assumption)
-
-    @property
-    def procedure(self) -> str:
-        """The sentence of `methods` that says how the tests were done."""
-        method = self.outcome.method
-        source = self.outcome.source
-        how = self.info.resampled(f"{method} ({source})" if source else method)
-        return (
-            f"Each coordinate was tested by {self._tested}, with the {self.error_rate} controlled at "
-            f"{percent(self.alpha)} by {how}.{self.outcome.note}"
-        )
-
-    @property
-    def citations(self) -> set[Citation]:
-        scheme = self.info.resamples.scheme.citations if self.info.resamples else ()
-        return {*scheme, *filter(None, [self.outcome.source]), *self.outcome.safeguards.citations}
-
-    def facts(self) -> dict[str, str]:
-        how = self.info.resampled(self.outcome.method)
-        lines = self.info.facts() | {
-            "Tests": f"{self._tested}; {how}",
-            "Rejected": f"{int(self.rejected.sum()):,} at a {self.error_rate} of {percent(self.alpha)}",
-        }
-        resamples = self.info.resamples
-        if resamples and resamples.enumerated and not self.rejected.any() and resamples.count * self.alpha < 2:
-            lines["Rejected"] += f"; so few samples allow no p-value below {1 / resamples.count:.3g}"
-        if self.outcome.classical is not None:
-            lines["Classical"] = f"{self.n_rejected_classical:,} rejected, with no moderation and no guard"
-        if self.outcome.safeguards.verdict:
-            lines["Tests' guard"] = self.outcome.safeguards.status
-        if self.rounds:
-            lines["Rounds"] = f"{len(self.rounds)}, ending at a threshold of {self.rounds[-1].threshold:.4g}"
-        return lines
 
     def to_frame(self) -> pd.DataFrame:
         return self._frame(estimate=self.estimate, **self.columns())
@@ -197,34 +187,6 @@ class MultipleTests(MeanResult):
         return {name: getattr(self, name) for name in names}
 
     def plot_data(self) -> PlotData:
-        estimate = self.estimate.ravel()
-        rejected = self.rejected.ravel()
-        above = self.statistic.ravel() > 0
-        strength = np.where(
-            np.isnan(self.outcome.strength), math.nan, self.info.side.extremeness(self.statistic.ravel())
-        )
-        verdicts = self.info.verdicts("test rejects", rejected, above)
-        unbounded = estimate * math.nan
-        reference = self.null if isinstance(self.null, float) else None
-        pvalue = self.pvalue_uncorrected.ravel()
-        return PlotData(estimate, unbounded, unbounded, strength, verdicts, reference=reference, pvalue=pvalue)
-
-    @property
-    def _promise(self) -> str:
-        if self.outcome.is_fdr:
-            return f"On average, at most {percent(self.alpha)} of the rejections are false"
-        return f"The chance of rejecting any null value that is true is at most {percent(self.alpha)}"
-
-    @property
-    def _tested(self) -> str:
-        safeguards = self.outcome.safeguards
-        name = f"moderated {safeguards.letter}" if safeguards.is_moderated else self.outcome.statistic_name
-        return self.info.tested(name, self._null)
-
-    @property
-    def _null(self) -> str:
-        return f"{self.null:g}" if isinstance(self.null, float) else "the given null values"
-
-    @property
-    def _assumption(self) -> str:
-        return self.outcome.assumption or self.info.assumption
+        statistic = np.where(np.isnan(self.info.shaped(self.outcome.strength)), math.nan, self.statistic)
+        plot_data = self._tested_plot(self.estimate, statistic, self.null, self.rejected, "test rejects")
+        return replace(plot_data, pvalue=self.pvalue_uncorrected.ravel())

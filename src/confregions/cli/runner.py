@@ -1,0 +1,112 @@
+"""The runner of `band`, `test`, `clusters` and `discoveries`: read the data once, ask a study, and write the answer."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+import click
+
+from ..errors import InputError
+from ..io.options import SampleFiles
+from .design import DesignOptions, design_options
+from .options import Callback, output_options, sample_options, stacked
+from .publish import output_folder
+from .samples import Output, RunOptions, file_names, opened, run_options
+
+if TYPE_CHECKING:
+    from fractions import Fraction
+
+    from ..engine.ols import NanPolicy
+    from ..inference.study import Study
+
+# What a command asks of a study, about a null value.
+Question: TypeAlias = Callable[["Study", float, RunOptions], Output]
+
+alpha_option = click.option("--alpha", type=float, help="The error rate, in place of --level.  [default: 0.05]")
+
+
+def study_options(callback: Callback) -> Callback:
+    """Adds the keyword arguments of `run_study`."""
+    return stacked(
+        callback,
+        sample_options(design=True),
+        design_options,
+        click.option("--null", default=0.0, show_default=True, metavar="C", help="The effect to test against."),
+        click.option(
+            "--moderate/--no-moderate",
+            default=True,
+            help="The moderated t and the guard; off gives the classical results.  [default: on]",
+        ),
+        click.option(
+            "--nan-policy",
+            type=click.Choice(["propagate", "omit", "raise"], case_sensitive=False),
+            default="propagate",
+            show_default=True,
+            help="A coordinate with missing cells is left out, uses its other cells, or is refused.",
+        ),
+        run_options,
+        output_options,
+    )
+
+
+def error_rate(alpha: float | None, run: RunOptions) -> Fraction:
+    """That of --alpha if it is given, and else of --level."""
+    from ..arguments import probability
+
+    if alpha is None:
+        return 1 - probability(run.level, "confidence_level")
+    return probability(alpha, "`alpha`")
+
+
+def refuse_alpha_with_level(alpha: float | None) -> None:
+    source = click.get_current_context().get_parameter_source("level")
+    if alpha is not None and source is not click.core.ParameterSource.DEFAULT:
+        raise InputError("Give --alpha or --level, not both. --level 0.95 means --alpha 0.05.")
+
+
+def run_study(
+    question: Question,
+    columns: Sequence[str],
+    tables: Sequence[str],
+    *,
+    source: SampleFiles,
+    design: DesignOptions,
+    null: float,
+    moderate: bool,
+    nan_policy: NanPolicy,
+    run: RunOptions,
+    out: Path | None,
+    force: bool,
+) -> None:
+    """Puts the `question` once for each term. The `columns` and `tables` that it may write are checked beforehand."""
+    design.check(source)
+    if not math.isfinite(null):
+        raise InputError("--null takes a finite number.")
+    names = [*file_names(columns), *(f"{table}.csv" for table in tables)]
+    analyses = design.analyses(source, run.alternative == "two-sided")
+    is_one = len(analyses) == 1
+    folders = [
+        output_folder(out if is_one or out is None else out / name, force, [*source.inputs, *design.files], names)
+        for name in analyses
+    ]
+
+    from ..inference.study import Study
+
+    with opened(source, run, folders, columns, omit=nan_policy == "omit") as given:
+        # Making the studies refuses a bad design before anything is computed.
+        studies = [
+            Study(given.dataset, design_for(given.samples), moderate=moderate, nan_policy=nan_policy)
+            for design_for in analyses.values()
+        ]
+        for folder in folders:
+            study = studies.pop(0)  # its fit is freed before the next is made
+            is_f_among_others = not is_one and study.inputs().model.rank > 1
+            options = replace(run, alternative="two-sided") if is_f_among_others else run
+            given.publish(question(study, null, options), folder)
+            click.echo("\n" if studies else "", nl=False)
+    if not is_one:
+        click.echo(f"\nEach of these {len(analyses)} analyses has an error rate of its own.")

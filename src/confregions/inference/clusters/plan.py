@@ -1,0 +1,129 @@
+"""The cluster test: where neighbouring coordinates together show an effect. docs/guarantees.md has the proof."""
+
+import math
+import numbers
+from fractions import Fraction
+from typing import Any, TypeGuard
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ...arguments import one_of
+from ...arrays import Floats, Ints
+from ...data.masking import unmasked
+from ...errors import InputError
+from ...kernels.graph import graph_of
+from ...limits import require_memory
+from ...resampling.resamples import ROUNDING_ALLOWANCE
+from ...statistics.custom import UserStatistic
+from ...statistics.t_scale import LARGEST_T
+from ..hypotheses import Hypotheses
+from ..maps import Maps
+from ..plan import Inputs, Plan, Resampled
+from .neighbours import neighbours_of
+from .result import ClusterTest, Scored
+from .scoring import BATCH_VALUES, LEAST_BATCH, TFCE, Extent, Field, Mass, Scoring
+
+_DEFAULT_TAIL = 0.001
+_USUAL_POWERS = (0.5, 2)  # E and H of TFCE
+
+
+class ClusterPlan(Plan[ClusterTest]):
+    """It holds whole maps, so it runs a pass of its own."""
+
+    def __init__(
+        self,
+        inputs: Inputs,
+        null: ArrayLike,
+        alpha: Fraction,
+        method: str,
+        threshold: float | None = None,
+        statistic: UserStatistic | None = None,
+        connectivity: int = 1,
+        adjacency: Any = None,
+        powers: tuple[float, float] = _USUAL_POWERS,
+    ) -> None:
+        self.hypotheses = Hypotheses.of(inputs, null, alpha, statistic)
+        self.scoring = _scoring_of(method, threshold, powers, self.hypotheses)
+        _require_room(inputs)
+        self.neighbours = neighbours_of(inputs.dataset.space, connectivity, adjacency)
+        self.resamples = self.hypotheses.resamples()
+
+    def answer(self, resampled: Resampled) -> ClusterTest:
+        scoring = self.scoring
+        maps = Maps.of(self.hypotheses, self.resamples)
+        graph = graph_of(self.neighbours.among(unmasked(maps.tested, maps.inside)))
+        field = Field(maps.tested, graph, self.hypotheses.side.is_two)
+        units = scoring.units(field, maps.classical.scale, maps.classical.observed)
+        scores = {}
+        jobs = {}
+        for signed in maps.observed:
+            scores[signed] = scoring.scores(field, signed.scale, signed.observed * (units >= 0))
+            jobs[signed.scale] = scoring.job(field, signed.scale, signed.resamples, scores[signed] / ROUNDING_ALLOWANCE)
+        largest = maps.run(jobs)
+        pvalues = {
+            signed: _pooled(signed.resamples.pvalues_of(values / ROUNDING_ALLOWANCE, largest[signed.scale]), units)
+            for signed, values in scores.items()
+        }
+        guarded = np.max([pvalues[signed] for signed in maps.guarded], axis=0)
+        clusters = scoring.listed(field, units, maps.classical.observed * (guarded <= float(self.hypotheses.alpha)))
+        scored = Scored(scores[maps.classical], guarded, pvalues[maps.classical], clusters)
+        return ClusterTest.of(maps, scoring, self.neighbours.description, self.neighbours.is_chain, scored)
+
+
+def _pooled(pvalues: Floats, units: Ints) -> Floats:
+    """Each unit's least p-value. A classical cluster holds any effect that a guard's cluster inside it does."""
+    least = np.ones(len(units) + 1)  # the last is for the coordinates in no unit
+    np.minimum.at(least, units[units >= 0], pvalues[units >= 0])
+    return least[units]
+
+
+def _require_room(inputs: Inputs) -> None:
+    """Refuse, before anything is read, data that can't be held as whole maps."""
+    dataset = inputs.dataset
+    n = inputs.model.n
+    size = int(np.count_nonzero(dataset.included))
+    copies = 4 if inputs.model.equal_var else 6  # at most: ties and the guard each add a statistic, of two matrices
+    for_batches = (dataset.chunks.workers + 1) * (8 * max(BATCH_VALUES, LEAST_BATCH * size) + 60 * size)
+    require_memory(
+        8 * copies * n * size + 400 * dataset.space.size + for_batches,
+        f"Clusters need whole maps. Holding {n:,} samples of {size:,} coordinates",
+        "Restrict the data with `mask`, or use fewer `workers`. Bands, tests and discovery bounds have no such limit.",
+    )
+
+
+def _scoring_of(method: str, threshold: float | None, powers: tuple[float, float], hypotheses: Hypotheses) -> Scoring:
+    model = hypotheses.inputs.model
+    if one_of(method, "method", ("tfce", "mass", "extent")) == "tfce":
+        if threshold is not None:
+            raise InputError('TFCE has no `threshold`. Leave it out, or use `method="mass"`.')
+        of_f = model.rank > 1 and hypotheses.statistic is None
+        return TFCE(_power(powers[0], "extent_power"), _power(powers[1], "height_power"), of_f)
+    if powers != _USUAL_POWERS:
+        raise InputError(f'`method="{method}"` has no use for `extent_power` or `height_power`. Leave them out.')
+    kind = Mass if method == "mass" else Extent
+    if hypotheses.statistic:
+        if not _is_within(threshold, math.inf):
+            raise InputError(
+                f'With your own `statistic`, `method="{method}"` needs a `threshold` in its units, of 0 or more. '
+                "TFCE needs none."
+            )
+        return kind(float(threshold), None, hypotheses.statistic.name)
+    if threshold is None:
+        threshold = float(hypotheses.side.t_at(_DEFAULT_TAIL, model.df))
+    if not _is_within(threshold, LARGEST_T):
+        raise InputError(
+            f"`threshold` must be {'a t' if model.rank == 1 else 'an F'} value from 0 to {LARGEST_T:,.0f}, "
+            f"not {threshold!r}. Give it without a sign: `alternative` sets the direction."
+        )
+    return kind(float(threshold), float(hypotheses.side.tail(float(threshold), model.df)), model.letter)
+
+
+def _is_within(threshold: Any, limit: float) -> TypeGuard[float]:
+    return isinstance(threshold, numbers.Real) and not isinstance(threshold, bool) and 0 <= float(threshold) < limit
+
+
+def _power(value: float, name: str) -> float:
+    if not isinstance(value, numbers.Real) or not 0 <= value <= 10:
+        raise InputError(f"`{name}` must be a number from 0 to 10, not {value!r}. TFCE's usual powers are 0.5 and 2.")
+    return float(value)

@@ -1,0 +1,385 @@
+"""The SciPy-like functions. Each puts one question to a `Study`."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from ..arguments import Rng
+from ..designs.model import Design
+from ..engine.ols import NanPolicy
+from ..resampling.weights import Scheme
+from ..sides import Alternative
+from ..statistics.custom import UserStatistic
+from .analysis import Analysis
+from .ball.thresholds import Threshold
+from .band.result import ConfidenceBand
+from .clusters.result import ClusterTest
+from .discoveries.result import DiscoveryBounds
+from .study import Study
+from .tests.result import MultipleTests
+
+
+def confidence_band(
+    data: Any,
+    design: Design | None = None,
+    *,
+    confidence_level: float = 0.95,
+    alternative: Alternative = "two-sided",
+    moderate: bool = True,
+    mask: Any = None,
+    mesh: Any = None,
+    n_resamples: int = 9999,
+    rng: Rng = None,
+    nan_policy: NanPolicy = "propagate",
+    workers: int | None = None,
+) -> ConfidenceBand:
+    """Intervals for the effect at every coordinate, which all hold with probability `confidence_level` or more.
+
+    Parameters
+    ----------
+    data : array_like
+        Samples along axis 0, of any shape: an array or a data frame, or a memory-mapped, HDF5, Zarr or Dask array.
+        Or brain images, MNE's objects, a DataArray or an AnnData, or the paths of their files.
+    design : OneSample, Paired, TwoSample or LinearModel, optional
+        It decides what the effect is and what is assumed. By default, the mean of one sample.
+    confidence_level : float, default 0.95
+        The least probability that every interval holds.
+    alternative : {"two-sided", "greater", "less"}
+        "greater" gives lower bounds only, "less" upper bounds only.
+    moderate : bool, default True
+        Moderate t with the variance of the other coordinates, check the design's assumption, and guard with a
+        bootstrap-t if the check fails. False gives the classical result, with none of the three.
+    mask : image, path or array_like of bool, optional
+        The coordinates to analyse. For images, by default those that are not NaN or zero in any sample.
+    mesh : path, mesh or list of them, optional
+        The surface that the data lie on, which gives the vertices their places and their neighbours.
+    n_resamples : int, default 9999
+        Random resamples; if the design has no more than this, all are used.
+    rng : int, numpy.random.Generator or numpy.random.SeedSequence, optional
+        The result records the seed that repeats it.
+    nan_policy : {"propagate", "omit", "raise"}
+        "propagate" leaves out a coordinate with a missing value, "omit" uses its other cells, "raise" refuses.
+    workers : int, optional
+        Threads; by default all cores. The result does not depend on it.
+
+    Returns
+    -------
+    ConfidenceBand
+        For a term with several columns it is a `JointBand`, with a first axis for the term's contrasts.
+
+    References
+    ----------
+    .. [1] Arlot, Blanchard and Roquain (2010). Some nonasymptotic results on resampling in high dimension, I and
+       II. The Annals of Statistics 38, 51–99.
+    .. [2] Westfall and Young (1993). Resampling-Based Multiple Testing. Wiley.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import confregions as cr
+    >>> y = np.random.default_rng(0).normal([0, 0, 3], size=(20, 3))
+    >>> cr.confidence_band(y, rng=0).above(1)
+    array([False, False,  True])
+    """
+    study = Study(data, design, mask=mask, mesh=mesh, rng=rng, nan_policy=nan_policy, workers=workers)
+    return study.band(
+        confidence_level=confidence_level, alternative=alternative, moderate=moderate, n_resamples=n_resamples
+    )
+
+
+def multiple_test(
+    data: Any,
+    design: Design | None = None,
+    *,
+    null: ArrayLike = 0.0,
+    alpha: float = 0.05,
+    method: str | Threshold = "step-down",
+    statistic: UserStatistic | None = None,
+    alternative: Alternative = "two-sided",
+    moderate: bool = True,
+    sigma: ArrayLike | None = None,
+    bounds: tuple[ArrayLike, ArrayLike] | None = None,
+    weights: str | Scheme = "rademacher",
+    mask: Any = None,
+    mesh: Any = None,
+    n_resamples: int = 9999,
+    rng: Rng = None,
+    nan_policy: NanPolicy = "propagate",
+    workers: int | None = None,
+) -> MultipleTests:
+    """Test at every coordinate that the effect equals `null`; the chance of any false rejection is at most `alpha`.
+
+    Parameters
+    ----------
+    data, design
+        As for `confidence_band`.
+    null : float or array_like, default 0
+        One number, or one per coordinate.
+    alpha : float, default 0.05
+        The family-wise error rate, or with "fdr" the false discovery rate.
+    method : str or Threshold, default "step-down"
+        "step-down" and "single-step" resample the largest t. "holm" and "bonferroni" adjust t tests, or z tests if
+        `sigma` is given, and assume Gaussian data. So does "fdr" (Benjamini and Hochberg), which also assumes
+        positive dependence, and bounds only the average share of false rejections. The others compare raw means, for
+        one sample or pairs: "uncentred", "hybrid", and a step-down with any method of `mean_ball`, by name or as an
+        object.
+    statistic : callable or Statistic, optional
+        In place of t, for one sample, pairs or two groups: `f(*samples, axis)`, as in `scipy.stats.permutation_test`.
+        It must treat each coordinate on its own. A two-sided test takes its absolute value, so centre it on zero.
+        It is neither moderated nor guarded.
+    sigma, bounds, weights
+        As for `mean_ball`. With `Paired`, `sigma` and `bounds` are those of a subject's difference.
+    alternative, moderate, mask, mesh, n_resamples, rng, nan_policy, workers
+        As for `confidence_band`.
+
+    Returns
+    -------
+    MultipleTests
+
+    References
+    ----------
+    .. [1] Westfall and Young (1993). Resampling-Based Multiple Testing. Wiley.
+    .. [2] Arlot, Blanchard and Roquain (2010). Some nonasymptotic results on resampling in high dimension, I and
+       II. The Annals of Statistics 38, 51–99.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import confregions as cr
+    >>> y = np.random.default_rng(0).normal([0, 0, 3], size=(20, 3))
+    >>> cr.multiple_test(y, rng=0).rejected
+    array([False, False,  True])
+    """
+    study = Study(data, design, mask=mask, mesh=mesh, rng=rng, nan_policy=nan_policy, workers=workers)
+    return study.tests(
+        null=null,
+        alpha=alpha,
+        method=method,
+        statistic=statistic,
+        sigma=sigma,
+        bounds=bounds,
+        weights=weights,
+        alternative=alternative,
+        moderate=moderate,
+        n_resamples=n_resamples,
+    )
+
+
+def analyze(
+    data: Any,
+    design: Design | None = None,
+    *,
+    confidence_level: float = 0.95,
+    null: ArrayLike = 0.0,
+    alpha: float | None = None,
+    method: str = "step-down",
+    alternative: Alternative = "two-sided",
+    moderate: bool = True,
+    mask: Any = None,
+    mesh: Any = None,
+    n_resamples: int = 9999,
+    rng: Rng = None,
+    nan_policy: NanPolicy = "propagate",
+    workers: int | None = None,
+) -> Analysis:
+    """The results of `confidence_band` and `multiple_test` with the same seed, in fewer passes over the data.
+
+    Parameters
+    ----------
+    data, design, confidence_level, alternative, moderate, mask, mesh, n_resamples, rng, nan_policy, workers
+        As for `confidence_band`.
+    null, method
+        As for `multiple_test`.
+    alpha : float, optional
+        The tests' family-wise error rate. By default, 1 − `confidence_level`.
+
+    Returns
+    -------
+    Analysis
+        With `band` and `tests`.
+
+    References
+    ----------
+    .. [1] Arlot, Blanchard and Roquain (2010). Some nonasymptotic results on resampling in high dimension, I and
+       II. The Annals of Statistics 38, 51–99.
+    .. [2] Westfall and Young (1993). Resampling-Based Multiple Testing. Wiley.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import confregions as cr
+    >>> y = np.random.default_rng(0).normal([0, 0, 3], size=(20, 3))
+    >>> both = cr.analyze(y, rng=0)
+    >>> both.band.above(1), both.tests.rejected
+    (array([False, False,  True]), array([False, False,  True]))
+    """
+    study = Study(data, design, mask=mask, mesh=mesh, rng=rng, nan_policy=nan_policy, workers=workers)
+    return study.analyze(
+        confidence_level=confidence_level,
+        null=null,
+        alpha=alpha,
+        method=method,
+        alternative=alternative,
+        moderate=moderate,
+        n_resamples=n_resamples,
+    )
+
+
+def cluster_test(
+    data: Any,
+    design: Design | None = None,
+    *,
+    method: str = "tfce",
+    threshold: float | None = None,
+    statistic: UserStatistic | None = None,
+    connectivity: int = 1,
+    adjacency: Any = None,
+    mask: Any = None,
+    mesh: Any = None,
+    extent_power: float = 0.5,
+    height_power: float = 2,
+    null: ArrayLike = 0.0,
+    alpha: float = 0.05,
+    alternative: Alternative = "two-sided",
+    moderate: bool = True,
+    n_resamples: int = 9999,
+    rng: Rng = None,
+    nan_policy: NanPolicy = "propagate",
+    workers: int | None = None,
+) -> ClusterTest:
+    """Find clusters of neighbouring coordinates that hold an effect; the chance of any false one is at most `alpha`.
+
+    A significant cluster is not a claim about each of its points. `discovery_bounds` says how many of them are real.
+
+    Parameters
+    ----------
+    data, design
+        As for `confidence_band`. A sample may be a curve, an image or a volume, or have an `adjacency`.
+    method : {"tfce", "mass", "extent"}, default "tfce"
+        Threshold-free cluster enhancement, with no step size; or a cluster's sum of |t|, or its size.
+    threshold : float, optional
+        For mass and extent: clusters form where t is beyond this, in the direction of `alternative`. By default the
+        t with an uncorrected p-value of 0.001. For an F test, read F for t.
+    statistic : callable or Statistic, optional
+        As for `multiple_test`. Mass and extent then need a `threshold`, in its units.
+    connectivity : int, default 1
+        As in `scipy.ndimage`: neighbours differ by one step along up to this many axes. In a volume, 1 gives 6
+        neighbours, 2 gives 18, and 3 gives 26.
+    adjacency : sparse matrix, optional
+        Not zero where two coordinates are neighbours; one triangle is enough. It covers all of a sample in C order,
+        or its first axis, such as sensors or vertices. The other axes, such as time, then form a grid.
+    mask, mesh
+        As for `confidence_band`.
+    extent_power, height_power : float, default 0.5 and 2
+        E and H of TFCE, from 0 to 10.
+    null, alpha
+        As for `multiple_test`.
+    alternative, moderate, n_resamples, rng, nan_policy, workers
+        As for `confidence_band`.
+
+    Returns
+    -------
+    ClusterTest
+
+    References
+    ----------
+    .. [1] Smith and Nichols (2009). Threshold-free cluster enhancement: addressing problems of smoothing, threshold
+       dependence and localisation in cluster inference. NeuroImage 44, 83–98.
+    .. [2] Bullmore et al. (1999). Global, voxel, and cluster tests, by theory and permutation, for a difference
+       between two groups of structural MR images of the brain. IEEE Transactions on Medical Imaging 18, 32–42.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import confregions as cr
+    >>> y = np.random.default_rng(0).normal(size=(20, 100))
+    >>> y[:, 40:50] += 2
+    >>> found = cr.cluster_test(y, method="mass", rng=0)
+    >>> found.clusters.query("rejected")[["size", "first", "last"]].to_numpy().tolist()
+    [[10, '40', '49']]
+    """
+    study = Study(data, design, mask=mask, mesh=mesh, rng=rng, nan_policy=nan_policy, workers=workers)
+    return study.clusters(
+        method=method,
+        threshold=threshold,
+        statistic=statistic,
+        connectivity=connectivity,
+        adjacency=adjacency,
+        extent_power=extent_power,
+        height_power=height_power,
+        null=null,
+        alpha=alpha,
+        alternative=alternative,
+        moderate=moderate,
+        n_resamples=n_resamples,
+    )
+
+
+def discovery_bounds(
+    data: Any,
+    design: Design | None = None,
+    *,
+    confidence_level: float = 0.95,
+    template: str = "elbow",
+    k_max: int | None = None,
+    mask: Any = None,
+    mesh: Any = None,
+    null: ArrayLike = 0.0,
+    alternative: Alternative = "two-sided",
+    moderate: bool = True,
+    n_resamples: int = 9999,
+    rng: Rng = None,
+    nan_policy: NanPolicy = "propagate",
+    workers: int | None = None,
+) -> DiscoveryBounds:
+    """Lower bounds on the number of real effects in every set of coordinates, all valid at once.
+
+    So a set may be chosen after looking: a cluster, a pathway, the corner of a volcano plot.
+
+    Parameters
+    ----------
+    data, design, confidence_level
+        As for `confidence_band`.
+    template : {"elbow", "linear", "shifted"}, default "elbow"
+        The shape of the thresholds for the sorted p-values: max(k/4, k − 6), k, or max(0, k − 27). "linear" is best
+        for sets of a few coordinates. "shifted" is best for very large sets, and says nothing about 27 or fewer.
+        Choose it before looking.
+    k_max : int, optional
+        The number of thresholds. By default 2% of the coordinates, but from 1,000 to 5,000. More take longer, and
+        raise the bounds of sets that have thousands of false members.
+    mask, mesh
+        As for `confidence_band`.
+    null
+        As for `multiple_test`.
+    alternative, moderate, n_resamples, rng, nan_policy, workers
+        As for `confidence_band`.
+
+    Returns
+    -------
+    DiscoveryBounds
+
+    References
+    ----------
+    .. [1] Blanchard, Neuvial and Roquain (2020). Post hoc confidence bounds on false positives using reference
+       families. The Annals of Statistics 48, 1281–1303.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import confregions as cr
+    >>> y = np.random.default_rng(0).normal(size=(20, 100))
+    >>> y[:, 40:50] += 2
+    >>> bounds = cr.discovery_bounds(y, rng=0)
+    >>> bounds.true_discoveries(bounds.estimate > 1)
+    10
+    """
+    study = Study(data, design, mask=mask, mesh=mesh, rng=rng, nan_policy=nan_policy, workers=workers)
+    return study.discoveries(
+        confidence_level=confidence_level,
+        template=template,
+        k_max=k_max,
+        null=null,
+        alternative=alternative,
+        moderate=moderate,
+        n_resamples=n_resamples,
+    )

@@ -1,0 +1,123 @@
+"""What the wording of bands, tests, clusters, discovery bounds and mean balls shares."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Floats, Ints
+from ..citations import Citation
+from ..data.space import Space
+from ..designs.model import Model
+from ..engine.diagnostics import Diagnostics
+from ..engine.ols import OLSFit
+from ..resampling.resamples import Resamples
+from ..sides import Side
+from ..words import counted
+
+
+class Text(NamedTuple):
+    """All that one result says about itself. The last five are parts, for a report that joins several results."""
+
+    guarantee: str
+    methods: str
+    facts: dict[str, str]
+    citations: set[Citation]
+    procedure: str = ""  # the sentences of `methods` that say what was done
+    promise: str = ""  # the guarantee, less its terms
+    assumption: str = ""
+    caveat: str = ""  # why the promise may be approximate
+    limits: str = ""  # what the promise doesn't say
+
+
+@dataclass(frozen=True, eq=False)
+class ResultInfo:
+    """How a result for many samples came about."""
+
+    model: Model
+    space: Space
+    side: Side
+    resamples: Resamples | None
+    counts: Ints
+    n_missing: int
+    n_constant: int
+    diagnostics: Diagnostics
+    n_masked: int = 0
+    reading: dict[str, str] = field(default_factory=dict)  # how the container was read
+
+    @classmethod
+    def of(cls, fit: OLSFit, side: Side, resamples: Resamples | None) -> ResultInfo:
+        counts = np.asarray(fit.counts // fit.model.layers)
+        n_masked = int(np.count_nonzero(~fit.dataset.included))
+        return cls(
+            fit.model,
+            fit.dataset.space,
+            side,
+            resamples,
+            counts,
+            n_missing=int(np.count_nonzero(~fit.present)) - n_masked,
+            n_constant=int(np.count_nonzero(fit.present & ~fit.varies)),
+            diagnostics=fit.diagnostics,
+            n_masked=n_masked,
+            reading=fit.dataset.reading,
+        )
+
+    @property
+    def n_present(self) -> int:
+        return self.space.size - self.n_masked - self.n_missing
+
+    @property
+    def assumption(self) -> str:
+        unrelated = "the errors or the design" if self.model.refits_columns else "the signs of the errors"
+        gaps = f", and which cells are missing has nothing to do with {unrelated}" if self.counts.ndim else ""
+        return self.model.assumption + gaps
+
+    def resampled(self, method: str) -> str:
+        """Such as "step-down max-t, over all 32,768 sign flips"."""
+        if self.resamples is None:
+            return method
+        size = self.resamples.size
+        name = self.resamples.scheme.name
+        if self.resamples.enumerated:
+            return f"{method}, over all {size:,} {name}"
+        return f"{method}, over {size:,} random {name} (seed {self.resamples.seed})"
+
+    def tested(self, statistic: str, null: float | Floats) -> str:
+        """Such as "t against 0, two-sided"."""
+        if self.model.rank > 1:
+            return f"{statistic} on {self.model.rank} and {self.model.df:,} degrees of freedom"
+        value = f"{null:g}" if isinstance(null, float) else "the given null values"
+        return f"{statistic} against {value}, {self.side.name}"
+
+    def methods(self, procedure: str, assumption: str) -> str:
+        """A paragraph for a paper, around the sentences that say how the tests were done."""
+        return (
+            f"The {self.model.effect} at {counted(self.n_present, 'coordinate')} was estimated with confregions from "
+            f"{self.model.description}. {procedure} This assumes that {assumption}."
+        )
+
+    def shaped(self, values: Array) -> Any:
+        return values.reshape(self.space.shape)
+
+    def facts(self) -> dict[str, str]:
+        notes = [counted(self.space.size, "coordinate")]
+        if self.n_masked:
+            notes.append(f"{self.n_masked:,} outside the mask")
+        if self.n_missing:
+            notes.append(f"{self.n_missing:,} left out for missing values")
+        if self.n_constant:
+            notes.append(f"{self.n_constant:,} constant (no residual variation)")
+        if self.counts.ndim:
+            gaps = self.counts[(self.counts > 0) & (self.counts < self.model.n_samples)]
+            notes.append(f"{len(gaps):,} with missing cells, down to n = {gaps.min()}")
+        lines = {
+            "Effect": self.model.effect,
+            "From": self.model.description,
+            **self.model.facts,
+            "At": "; ".join(notes),
+        }
+        if wild := self.diagnostics.wild_cells_in_words:
+            lines["Wild cells"] = f"{wild}. Check for errors; these values were analysed as they are"
+        return lines | {label: text for label, text in self.reading.items() if label == "Left out"}
