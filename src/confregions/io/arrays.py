@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,7 +13,18 @@ from ..errors import InputError, listed
 from .names import find_name
 from .options import SampleFiles
 from .paths import library_for, reading_as
-from .samples import Samples, Sliceable, numbered
+
+
+class Sliceable(Protocol):
+    """An array in memory or on disk."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+    def __getitem__(self, key: Any, /) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -72,7 +83,8 @@ def _transposed(array: Sliceable, axes: tuple[int, ...]) -> Sliceable:
     return array.transpose(axes) if isinstance(array, np.ndarray) else _Transposed(array, axes)
 
 
-def array_samples(path: Path, minus: Path | None, source: SampleFiles) -> Samples:
+def array_samples(path: Path, minus: Path | None, source: SampleFiles) -> tuple[Sliceable, dict[str, str]]:
+    """The values with the samples on axis 0, and in words how they were read."""
     values, data = open_array(path, source)
     if minus is not None:
         other, subtracted = open_array(minus, source)
@@ -88,7 +100,7 @@ def array_samples(path: Path, minus: Path | None, source: SampleFiles) -> Sample
         "Samples": f"n = {n:,}, along the {'last' if source.samples_in == 'columns' else 'first'} axis",
         "Coordinates": f"K = {math.prod(shape):,}" + (f", shaped {' × '.join(map(str, shape))}" if shape[1:] else ""),
     }
-    return Samples(values, numbered("sample", n), reading)
+    return values, reading
 
 
 def open_array(path: Path, source: SampleFiles) -> tuple[Sliceable, str]:

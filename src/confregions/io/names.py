@@ -1,4 +1,4 @@
-"""Looking up the names that people type: columns, labels, sheets and coordinates."""
+"""The names of columns, labels, sheets and coordinates: looking them up as typed, and making them up."""
 
 import difflib
 from collections.abc import Sequence
@@ -31,3 +31,7 @@ def align(names: Sequence[str], others: Sequence[str]) -> list[int] | None:
         if sorted(order) == list(range(len(others))):
             return order
     return None
+
+
+def numbered(noun: str, count: int) -> tuple[str, ...]:
+    return tuple(f"{noun} {i}" for i in range(1, count + 1))

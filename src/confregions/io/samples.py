@@ -4,32 +4,23 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING
 
 from ..errors import InputError
-from .design import match_design
-from .kinds import kind_of
+from .arrays import Sliceable, array_samples
+from .kinds import Kind, kind_of
+from .names import numbered
 from .options import SampleFiles, TableOptions
-from .paths import expand
+from .paths import expand, misordered
+from .tables.design import annotations_as_table, match_design
 from .tables.read import read_table
+from .tables.samples import table_samples
+from .tables.table import Table
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from ..data.dataset import Dataset
-    from .tables.table import Table
 
-
-class Sliceable(Protocol):
-    """An array in memory or on disk."""
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-
-    @property
-    def dtype(self) -> np.dtype[Any]: ...
-
-    def __getitem__(self, key: Any, /) -> Any: ...
+__all__ = ["Samples", "Sliceable", "read_samples"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,45 +31,81 @@ class Samples:
     coordinate_names: tuple[str, ...] | None = None
     dataset: Dataset | None = None  # where an adapter read the files
     design_table: Table | None = None  # in the order of the samples; its lookups ignore case, its errors name the line
-
-
-def numbered(noun: str, count: int) -> tuple[str, ...]:
-    return tuple(f"{noun} {i}" for i in range(1, count + 1))
+    has_names: bool = False  # whether the sample names come from the files
 
 
 def read_samples(source: SampleFiles, *, keep_partial: bool = False) -> Samples:
-    """Read one table, one array, or the files of a container such as images, less `source.minus`.
+    """Read one table, one array, or the files of a container such as images, and subtract `source.minus`.
 
     Without a mask, voxels that are background in only some images are left out. `keep_partial` keeps them, with NaN
     for the background, for analyses that can omit missing cells.
     """
-    from .arrays import array_samples
-    from .tables.samples import table_samples
-
     paths = expand(source.files)
     minus = expand(source.minus)
-    kind = _kind(paths, minus, source)
-    sheet = None if source.design is None else read_table(source.design, replace(source.design_options, looked_up=True))
-    if kind == "table":
-        samples, named = table_samples(paths, minus, sheet, source)
-    elif kind == "array":
-        samples = array_samples(paths[0], minus[0] if minus else None, source)
-        named = False
-    else:
-        from .container_files import container_samples
+    kind = _common_kind(paths, minus, source)
+    _check_subtraction(kind, paths, minus, source)
+    _check_options(kind, paths[0], source)
+    design = None
+    if source.design is not None:
+        design = read_table(source.design, replace(source.design_options, looked_up=True))
 
-        samples, named = container_samples(paths, minus, source, keep_partial)
-    if sheet is None:
+    if kind == "table":
+        samples = _from_tables(paths, minus, design, source)
+    elif kind == "array":
+        values, reading = array_samples(paths[0], minus[0] if minus else None, source)
+        samples = Samples(values, numbered("sample", values.shape[0]), reading)
+    else:
+        samples = _from_containers(paths, minus, source, keep_partial)
+
+    if design is None:
         if source.has_design and samples.design_table is None and kind != "table":
             raise InputError("--group, --subject and --formula name columns of a table. Give it with --design TABLE.")
         return samples
     names = samples.sample_names
-    matched = match_design(sheet, names if named else None, len(names), source)
-    return replace(samples, design_table=matched[0], reading={**samples.reading, "Design table": matched[1]})
+    matched, how = match_design(design, names if samples.has_names else None, len(names), source)
+    return replace(samples, design_table=matched, reading={**samples.reading, "Design table": how})
 
 
-def _kind(paths: list[Path], minus: list[Path], source: SampleFiles) -> str:
-    """The one kind of all the files, once the options are known to fit it."""
+def _from_tables(paths: list[Path], minus: list[Path], design: Table | None, source: SampleFiles) -> Samples:
+    matrix, reading = table_samples(paths, minus, design, source)
+    names = matrix.samples or numbered(matrix.samples_in.removesuffix("s"), len(matrix.values))
+    has_names = matrix.samples is not None
+    return Samples(matrix.values, names, reading, matrix.coordinates, design_table=matrix.design, has_names=has_names)
+
+
+def _from_containers(paths: list[Path], minus: list[Path], source: SampleFiles, keep_partial: bool) -> Samples:
+    """Files that hold another library's objects go through the same adapters as those objects do in Python."""
+    from .containers import adapted
+    from .containers.options import ReadOptions
+
+    by_position = source.match_by == "position"
+    options = ReadOptions(
+        mask=source.mask,
+        mesh=source.mesh or None,
+        keep_partial=keep_partial,
+        minus=tuple(minus),
+        by_position=by_position,
+        part=source.dataset,
+        condition=source.condition,
+        minus_condition=source.minus_condition,
+    )
+    dataset = adapted(list(paths), options)
+    has_names = dataset.row_names is not None
+    if dataset.row_names is None:
+        names = numbered("sample", dataset.chunks.n_rows)
+        heading = "sample"
+    else:
+        names = tuple(map(str, dataset.row_names))
+        heading = str(dataset.row_names.name or "sample")
+    if by_position and len(paths) > 1 and (source.design or minus) and (reason := misordered(names)):
+        raise InputError(reason)
+    design = None
+    if source.has_design and source.design is None and dataset.annotations is not None:
+        design = annotations_as_table(dataset.annotations.table, heading, names, source)
+    return Samples(dataset.values, names, dataset.reading, dataset=dataset, design_table=design, has_names=has_names)
+
+
+def _common_kind(paths: list[Path], minus: list[Path], source: SampleFiles) -> Kind:
     if not paths:
         raise InputError("No input file is given. Write FILE first: all the names after --minus are subtracted.")
     kind = kind_of(paths[0], source.dataset)
@@ -92,6 +119,10 @@ def _kind(paths: list[Path], minus: list[Path], source: SampleFiles) -> str:
                     f"{group[0]} and {group[1]} are both given, but all samples must be in one {kind}. "
                     f"For paired {kind}s write FIRST --minus SECOND."
                 )
+    return kind
+
+
+def _check_subtraction(kind: Kind, paths: list[Path], minus: list[Path], source: SampleFiles) -> None:
     if kind == "labelled" and minus:
         raise InputError(
             f"--minus can't pair {paths[0].suffix} files. Put both conditions in one, and give --group and --subject."
@@ -102,6 +133,10 @@ def _kind(paths: list[Path], minus: list[Path], source: SampleFiles) -> str:
         raise InputError("--minus-condition is subtracted from --condition. Give both.")
     if source.minus_condition and source.minus_condition == source.condition and not minus:
         raise InputError(f"{source.condition!r} would be subtracted from itself. Give the other as --minus-condition.")
+
+
+def _check_options(kind: Kind, path: Path, source: SampleFiles) -> None:
+    """Refuse the options that are meant for another kind of file."""
     unfit = {
         "--mask is for images": source.mask is not None and kind != "image",
         "--mesh is for surfaces and source estimates": bool(source.mesh) and kind not in ("image", "recording"),
@@ -114,5 +149,4 @@ def _kind(paths: list[Path], minus: list[Path], source: SampleFiles) -> str:
     }
     for problem, found in unfit.items():
         if found:
-            raise InputError(f"{problem}, which {paths[0]} is not. Leave that out.")
-    return kind
+            raise InputError(f"{problem}, which {path} is not. Leave that out.")

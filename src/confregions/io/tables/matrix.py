@@ -9,9 +9,8 @@ from ...arrays import Floats
 from ...designs.names import repeated
 from ...errors import InputError, listed
 from ..options import SampleFiles
-from .formats import gene_annotations, tallies
-from .ids import find_id_column
-from .metadata import named_by_design, refuse_metadata, set_apart, with_design_from_rows
+from .design import named_by_design, require_design, with_design_from_rows
+from .metadata import find_id_column, gene_annotations, refuse_metadata, stray_columns, tallies
 from .numerals import to_number
 from .orientation import orientation
 from .read import read_table
@@ -32,19 +31,63 @@ class Matrix:
     coordinates: tuple[str, ...] | None
     samples_in: str
     id_column: int | None
+    columns: list[int]  # the positions in `table` of the columns of numbers that were kept
     design: Table | None = None  # what the table itself says about the samples
 
 
-def read_matrix(path: Path, samples_in: str | None, sheet: Table | None, source: SampleFiles) -> Matrix:
+@dataclass(frozen=True)
+class _Numbers:
+    """A table's numbers as the file lays them out, before it is known which way the samples run."""
+
+    table: Table
+    values: Floats
+    row_names: tuple[str, ...] | None
+    id_column: int | None
+    columns: list[int]  # the positions in `table` of the columns of numbers
+    text_columns: list[int]  # the positions of the others, apart from the id column
+
+
+def read_matrix(path: Path, samples_in: str | None, design_file: Table | None, source: SampleFiles) -> Matrix:
+    """Read one table of samples. If `samples_in` is None, the table must show whether they are rows or columns."""
     whole = read_table(path, source.table_options)
-    inline = sheet is None and source.has_design
-    used = named_by_design(whole.columns, source) if inline and samples_in != "columns" else []
-    if inline and not used and not whole.about_samples:
-        whole = with_design_from_rows(whole, source)
-    if inline and not whole.about_samples:
-        _require_design(whole, used, source)
-    table = whole.without(used, "design from").without(gene_annotations(whole.columns), "left out")
-    id_column = find_id_column(table, source, has_design=bool(used))
+    holds_design = design_file is None and source.has_design
+    design_columns: list[int] = []
+    if holds_design:
+        whole, design_columns = _find_design(whole, samples_in, source)
+    table = whole.without(design_columns, "design from").without(gene_annotations(whole.columns), "left out")
+    id_column = find_id_column(table, source, has_design=bool(design_columns))
+    numbers = _without_tallies(_numbers_of(table, id_column))
+
+    if samples_in is None:
+        samples_in = "rows" if design_columns else _orientation_of(numbers, design_file, source)
+    if samples_in == "columns":
+        matrix = _samples_in_columns(numbers, holds_design)
+    elif design_columns:
+        design = _design_beside(numbers, whole, design_columns)
+        matrix = replace(_samples_in_rows(numbers, design_file), design=design)
+    else:
+        _refuse_text(numbers, design_file)
+        matrix = _samples_in_rows(numbers, design_file)
+
+    if not source.no_id_column:
+        _check_coordinates(matrix, whole)
+    if source.match_by == "name":
+        _check_sample_names(matrix)
+    _refuse_empty_samples(matrix)
+    return _with_decimal_points(matrix)
+
+
+def _find_design(table: Table, samples_in: str | None, source: SampleFiles) -> tuple[Table, list[int]]:
+    """The table and the positions of the design's columns. There are none if the design is in its rows instead."""
+    columns = [] if samples_in == "columns" else named_by_design(table.columns, source)
+    if not columns and not table.about_samples:
+        table = with_design_from_rows(table, source)
+    if not table.about_samples:
+        require_design(table, columns, source)
+    return table, columns
+
+
+def _numbers_of(table: Table, id_column: int | None) -> _Numbers:
     text = [j for j in table.text_columns() if j != id_column]
     columns = sorted(set(range(len(table.columns))) - {id_column, *text})
     if not columns:
@@ -53,96 +96,152 @@ def read_matrix(path: Path, samples_in: str | None, sheet: Table | None, source:
             f"{listed(table.cells[:2, 0].tolist())}. If its cells were not split, name the separator with --separator."
         )
     values = table.matrix(columns, allow_missing=True)
-    rows = None if id_column is None else tuple(table.text(id_column))
-    if rows and (counted := tallies(rows)):
-        table = replace(table.noting(f"left out {listed(rows[i] for i in counted)}"), genes_in_rows=True)
-        values = np.delete(values, counted, axis=0)
-        rows = tuple(name for i, name in enumerate(rows) if i not in counted)
-    if samples_in is None and (used or table.genes_in_rows):
-        samples_in = "rows" if used else "columns"
-    corner = "" if id_column is None else table.columns[id_column]
-    samples_in = samples_in or orientation(table, values, corner, rows, _header(table, columns), sheet, source)
-
-    if samples_in == "columns":
-        table = table.noting(*_left_out(table, text))
-        kept, notes = without_summary_columns(table, values.T, columns)
-        table = table.noting(*notes)
-        columns = [columns[k] for k in kept]
-        samples = _header(table, columns)
-        coordinates = rows
-        values = np.ascontiguousarray(values.T[kept] if notes else values.T)
-        design = table.of_samples(columns) if inline else None
-    else:
-        in_sheet = {j for j in (*text, *columns) if sheet is not None and table.columns[j] in sheet.columns}
-        if not used:
-            remedy = _AS_DESIGN + _TEXT_REMEDY if table.options.takes_design else _TEXT_REMEDY
-            table.matrix([j for j in text if j not in in_sheet], allow_missing=True, text_remedy=remedy)
-        table = table.noting(*_left_out(table, sorted({*text, *in_sheet})))
-        if in_sheet:
-            values = values[:, [j not in in_sheet for j in columns]]
-            columns = [j for j in columns if j not in in_sheet]
-        samples = rows
-        coordinates = _header(table, columns)
-        described = [table.columns[j] for j in (id_column, *text) if j is not None]
-        design = whole.only([*used, *map(whole.columns.index, described)]) if used else None
-    if coordinates and not source.no_id_column:
-        strays = set_apart(whole, coordinates, design.columns) if design and used else []
-        refuse_metadata(table, values, coordinates, strays, are_columns=samples_in == "rows")
-    if coordinates and table.decimal == "," and all(to_number(name, ",") is not None for name in coordinates):
-        coordinates = tuple(name.replace(".", "").replace(",", ".") if "," in name else name for name in coordinates)
-    matrix = Matrix(table, values, samples, coordinates, samples_in, id_column, design)
-    _check_samples(matrix, columns, by_name=source.match_by == "name")
-    return matrix
+    row_names = None if id_column is None else tuple(table.text(id_column))
+    return _Numbers(table, values, row_names, id_column, columns, text)
 
 
-def _require_design(table: Table, used: list[int], source: SampleFiles) -> None:
-    elsewhere = "If the design is in another table, give that with --design TABLE."
-    try:
-        for name in source.design_columns:
-            table.index(name)
-    except InputError as error:
-        raise InputError(f"{error} {elsewhere}") from None
-    if not used:
-        raise InputError(
-            f"{table.name} has no column that the design uses; it has {listed(table.columns)}. {elsewhere}"
-        )
+def _without_tallies(numbers: _Numbers) -> _Numbers:
+    """Leave out the rows that count unassigned reads. They also show that the other rows are genes."""
+    names = numbers.row_names or ()
+    rows = tallies(names)
+    if not rows:
+        return numbers
+    table = numbers.table.noting(f"left out {listed(names[i] for i in rows)}")
+    return replace(
+        numbers,
+        table=replace(table, genes_in_rows=True),
+        values=np.delete(numbers.values, rows, axis=0),
+        row_names=tuple(name for i, name in enumerate(names) if i not in rows),
+    )
+
+
+def _orientation_of(numbers: _Numbers, design_file: Table | None, source: SampleFiles) -> str:
+    table = numbers.table
+    if table.genes_in_rows:
+        return "columns"
+    corner = "" if numbers.id_column is None else table.columns[numbers.id_column]
+    header = _header(table, numbers.columns)
+    return orientation(table, numbers.values, corner, numbers.row_names, header, design_file, source)
+
+
+def _samples_in_columns(numbers: _Numbers, holds_design: bool) -> Matrix:
+    """Transpose the numbers, and leave out the columns that are text or that sum up the others."""
+    table = _noting_left_out(numbers.table, numbers.text_columns)
+    values = numbers.values.T
+    kept, notes = without_summary_columns(table, values, numbers.columns)
+    table = table.noting(*notes)
+    columns = [numbers.columns[k] for k in kept]
+    return Matrix(
+        table=table,
+        values=np.ascontiguousarray(values[kept] if notes else values),
+        samples=_header(table, columns),
+        coordinates=numbers.row_names,
+        samples_in="columns",
+        id_column=numbers.id_column,
+        columns=columns,
+        design=table.of_samples(columns) if holds_design else None,
+    )
+
+
+def _samples_in_rows(numbers: _Numbers, design_file: Table | None) -> Matrix:
+    """Leave out the columns that are text or that the design file has too."""
+    shared = _in_design_file(numbers, design_file)
+    table = _noting_left_out(numbers.table, sorted({*numbers.text_columns, *shared}))
+    columns = [j for j in numbers.columns if j not in shared]
+    values = numbers.values
+    if shared:
+        values = values[:, [j not in shared for j in numbers.columns]]
+    return Matrix(
+        table=table,
+        values=values,
+        samples=numbers.row_names,
+        coordinates=_header(table, columns),
+        samples_in="rows",
+        id_column=numbers.id_column,
+        columns=columns,
+    )
+
+
+def _in_design_file(numbers: _Numbers, design_file: Table | None) -> set[int]:
+    """The positions of the columns whose headings the design file has too."""
+    if design_file is None:
+        return set()
+    return {j for j in (*numbers.text_columns, *numbers.columns) if numbers.table.columns[j] in design_file.columns}
+
+
+def _design_beside(numbers: _Numbers, whole: Table, design_columns: list[int]) -> Table:
+    """The design's columns of the `whole` table, with the ids and the other text, which also describe the samples."""
+    names = [numbers.table.columns[j] for j in (numbers.id_column, *numbers.text_columns) if j is not None]
+    return whole.only([*design_columns, *map(whole.columns.index, names)])
+
+
+def _refuse_text(numbers: _Numbers, design_file: Table | None) -> None:
+    """Refuse a column of text that no design accounts for. Reading it as numbers gives an error that names a cell."""
+    table = numbers.table
+    shared = _in_design_file(numbers, design_file)
+    remedy = _AS_DESIGN + _TEXT_REMEDY if table.options.takes_design else _TEXT_REMEDY
+    table.matrix([j for j in numbers.text_columns if j not in shared], allow_missing=True, text_remedy=remedy)
 
 
 def _header(table: Table, columns: list[int]) -> tuple[str, ...] | None:
     return None if table.options.no_header else tuple(table.columns[j] for j in columns)
 
 
-def _left_out(table: Table, columns: list[int]) -> list[str]:
-    return [f"not measurements: {listed(table.columns[j] for j in columns)}"] if columns else []
+def _noting_left_out(table: Table, columns: list[int]) -> Table:
+    return table.noting(f"not measurements: {listed(table.columns[j] for j in columns)}") if columns else table
 
 
-def _check_samples(matrix: Matrix, columns: list[int], *, by_name: bool) -> None:
+def _check_coordinates(matrix: Matrix, whole: Table) -> None:
+    if not matrix.coordinates:
+        return
+    are_columns = matrix.samples_in == "rows"
+    strays = []
+    if are_columns and matrix.design is not None:
+        strays = stray_columns(whole, matrix.coordinates, matrix.design.columns)
+    refuse_metadata(matrix.table, matrix.values, matrix.coordinates, strays, are_columns=are_columns)
+
+
+def _check_sample_names(matrix: Matrix) -> None:
     table = matrix.table
-
-    def place(i: int) -> str:
-        return (
-            f"{table.unit} {table.lines[i]}"
-            if matrix.samples_in == "rows"
-            else f"column {table.positions[columns[i]] + 1}"
+    names = matrix.samples or ()
+    if "" in names:
+        raise InputError(
+            f"{table.name}, {_place(matrix, names.index(''))}: the sample has no name. Name it, or remove it "
+            "(with --footer-rows, if it is a summary at the end)."
         )
-
-    if matrix.samples and by_name:
-        if "" in matrix.samples:
-            raise InputError(
-                f"{table.name}, {place(matrix.samples.index(''))}: the sample has no name. Name it, or remove it "
-                "(with --footer-rows, if it is a summary at the end)."
-            )
-        if twice := repeated(matrix.samples):
-            first, second, *_ = (i for i, name in enumerate(matrix.samples) if name == twice[0])
+    if twice := repeated(names):
+        places = [_place(matrix, i) for i, name in enumerate(names) if name == twice[0]]
+        remedy = "average each subject's rows first"
+        if table.options.takes_design:
             remedy = (
                 "name the column of subjects with --subject, or, if they are groups, with --group. A design table with "
                 "these names in the same order also needs --match-by position"
             )
-            raise InputError(
-                f"{table.name}: the sample name {twice[0]!r} is on {place(first)} and on {place(second)}. Repeated "
-                "measurements of one subject are not independent samples: "
-                + (f"{remedy}." if table.options.takes_design else "average each subject's rows first.")
-            )
+        raise InputError(
+            f"{table.name}: the sample name {twice[0]!r} is on {places[0]} and on {places[1]}. Repeated "
+            f"measurements of one subject are not independent samples: {remedy}."
+        )
+
+
+def _refuse_empty_samples(matrix: Matrix) -> None:
     empty = np.isnan(matrix.values).all(axis=1)
     if empty.any() and matrix.values.shape[1] > 1:
-        raise InputError(f"{table.name}, {place(int(empty.argmax()))}: the sample has no values at all. Remove it.")
+        place = _place(matrix, int(empty.argmax()))
+        raise InputError(f"{matrix.table.name}, {place}: the sample has no values at all. Remove it.")
+
+
+def _place(matrix: Matrix, sample: int) -> str:
+    """Where a sample stands in the file, for messages."""
+    table = matrix.table
+    if matrix.samples_in == "rows":
+        return f"{table.unit} {table.lines[sample]}"
+    return f"column {table.positions[matrix.columns[sample]] + 1}"
+
+
+def _with_decimal_points(matrix: Matrix) -> Matrix:
+    """If the coordinates are named by numbers with decimal commas, rewrite those names: 1.234,5 becomes 1234.5."""
+    names = matrix.coordinates
+    if not names or matrix.table.decimal != "," or any(to_number(name, ",") is None for name in names):
+        return matrix
+    names = tuple(name.replace(".", "").replace(",", ".") if "," in name else name for name in names)
+    return replace(matrix, coordinates=names)

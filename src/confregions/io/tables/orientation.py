@@ -9,8 +9,8 @@ from ...arrays import Floats
 from ...designs.matching import share_found
 from ...designs.names import folded, names_samples
 from ...errors import InputError
-from ..design import id_columns
 from ..options import SampleFiles
+from .design import id_columns
 from .numerals import to_number
 from .table import Table
 
@@ -30,16 +30,22 @@ def orientation(
     design: Table | None,
     source: SampleFiles,
 ) -> str:
-    """`corner` is the heading above the names of the `rows`."""
+    """Give "rows" or "columns", or ask the user. `corner` is the heading above the names of the `rows`."""
     n_rows, n_columns = values.shape
     if design is not None:
-        # Shares, not counts: a few of thousands of numbered genes also stand in a column of ages.
-        in_rows, in_columns = (share_found(names or (), id_columns(design, source)) for names in (rows, header))
+        # Compare shares and not counts, since a few of thousands of numbered genes may also occur in a column of ages.
+        ids = id_columns(design, source)
+        in_rows = share_found(rows or (), ids)
+        in_columns = share_found(header or (), ids)
         if in_rows != in_columns and max(in_rows, in_columns) > 0.3:
             return "rows" if in_rows > in_columns else "columns"
-        gaps = abs(n_rows - len(design)), abs(n_columns - len(design))
-        if in_rows < 1 if source.match_by == "name" else gaps.count(0) == 1:
-            return "rows" if gaps[0] <= gaps[1] else "columns"  # where the names don't fit, matching them says so
+        # Otherwise go by the design's length. If the names don't fit, matching them later gives a better error.
+        row_gap = abs(n_rows - len(design))
+        column_gap = abs(n_columns - len(design))
+        one_length_fits = (row_gap == 0) != (column_gap == 0)
+        length_decides = in_rows < 1 if source.match_by == "name" else one_length_fits
+        if length_decides:
+            return "rows" if row_gap <= column_gap else "columns"
     elif n_columns == 1 or (n_rows <= n_columns and not _has_features_in_rows(values, corner, rows, header)):
         return "rows"
     raise InputError(
@@ -63,6 +69,6 @@ def _has_features_in_rows(
         return True
     if len(rows) < 3 or len(header) > 1000 or any(None not in map(to_number, names) for names in (rows, header)):
         return False
-    # Samples resemble each other, while each thing measured has a level of its own.
+    # Each feature has its own level, so rows of features have means that vary more than the values within a row.
     known = values[:, np.isfinite(values).all(axis=0)]
     return known.shape[1] > 2 and bool(known.mean(axis=1).var() > 4 * known.var(axis=1).mean())

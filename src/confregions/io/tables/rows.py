@@ -20,12 +20,13 @@ from ...limits import require_memory
 from ..options import TableOptions
 from ..paths import reading_as
 from . import spreadsheets
-from .formats import split_series_matrix
 
 SAVE_AS_NPY = "Save it as NPY, which is streamed."
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 _QUOTED = re.compile(r'(?<![^\s;,|])(?:"[^"]*")+')
+_GEO_TABLE = re.compile(r'^"?!series_matrix_table_begin', re.MULTILINE)
+_GEO_LINE = re.compile(r'^"?!.*', re.MULTILINE)
 _MEMORY_PER_BYTE = 8  # the bytes, the text, the cells and the numbers
 
 
@@ -36,6 +37,8 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Source:
+    """An opened file. Its `rows` can be iterated only once."""
+
     rows: Iterator[tuple[int, list[str]]]
     name: str  # for messages
     unit: str = "line"
@@ -43,6 +46,11 @@ class Source:
     notes: tuple[str, ...] = ()
     utf8: bytes = b""  # of a text file, with plain line ends
     about_samples: dict[str, dict[int, str]] = field(default_factory=dict)
+
+    @property
+    def is_htseq(self) -> bool:
+        """Whether the text ends as HTSeq's counts do. Those have genes in rows, and usually no header."""
+        return b"\n__no_feature" in self.utf8[-10_000:]
 
 
 def open_rows(path: Path, options: TableOptions) -> Source:
@@ -55,13 +63,27 @@ def open_rows(path: Path, options: TableOptions) -> Source:
 
 
 def _text(path: Path, options: TableOptions) -> Source:
+    text, encoding = _decoded(path, options)
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text, about = _split_series_matrix(text)
+    separator = _SEPARATOR_NAMES.get(options.separator or "", options.separator) or _separator(path, text)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise InputError(f"{options.prefix}separator must be one character, 'tab' or 'space', not {separator!r}.")
+    assumed = encoding == "cp1252" and not options.encoding
+    notes = (f"read as Western Windows text; if names look wrong, give {options.prefix}encoding",) if assumed else ()
+    utf8 = unicodedata.normalize("NFC", text).encode()  # Unicode has two ways to write an accented letter.
+    return Source(split_rows(str(path), utf8, separator), str(path), "line", separator, notes, utf8, about)
+
+
+def _decoded(path: Path, options: TableOptions) -> tuple[str, str]:
+    """The file's text, and the encoding in which it was read."""
     with reading_as(path, "a table"), (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
         raw = bytearray()
-        while block := file.read(1 << 26):  # in blocks: the size of a gzipped file says little
+        while block := file.read(1 << 26):  # The size of a gzipped text is known only by reading it.
             raw += block
             require_memory(_MEMORY_PER_BYTE * len(raw), f"Reading {path}", SAVE_AS_NPY)
-    # A table has too little prose to judge a code page by: given a sample to judge, the library garbles valid UTF-8.
-    # With none, it takes the first of the encodings that fits.
+    # Tables hold too little prose for charset_normalizer's heuristics, which can misread valid UTF-8 in them.
+    # These settings turn the heuristics off, so that it takes the first encoding that decodes the file.
     encodings = [options.encoding] if options.encoding else _ENCODINGS
     match = charset_normalizer.from_bytes(
         raw, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=encodings, preemptive_behaviour=False
@@ -71,14 +93,24 @@ def _text(path: Path, options: TableOptions) -> Source:
             f"{path} is not text in {options.encoding or 'a known encoding'}. "
             f"Save it as CSV in UTF-8, or name its encoding with {options.prefix}encoding."
         )
-    text, about = split_series_matrix(str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
-    separator = _SEPARATOR_NAMES.get(options.separator or "", options.separator) or _separator(path, text)
-    if len(separator) != 1 or separator in '"\r\n':
-        raise InputError(f"{options.prefix}separator must be one character, 'tab' or 'space', not {separator!r}.")
-    assumed = match.encoding == "cp1252" and not options.encoding
-    notes = (f"read as Western Windows text; if names look wrong, give {options.prefix}encoding",) if assumed else ()
-    utf8 = unicodedata.normalize("NFC", text).encode()  # one spelling of each accent
-    return Source(split_rows(str(path), utf8, separator), str(path), "line", separator, notes, utf8, about)
+    return str(match), match.encoding
+
+
+def _split_series_matrix(text: str) -> tuple[str, dict[str, dict[int, str]]]:
+    """Blank out the lines that GEO puts around its table. Also return what those lines say about each sample."""
+    if not text.startswith(("!", '"!')) or not (begin := _GEO_TABLE.search(text)):
+        return text, {}
+    about: dict[str, dict[int, str]] = {}
+    for key, *cells in filter(None, csv.reader(text[: begin.start()].splitlines(), delimiter="\t")):
+        if key in ("!Sample_title", "!Sample_source_name_ch1"):
+            about[key.removeprefix("!Sample_").removesuffix("_ch1")] = dict(enumerate(cells, 1))
+        elif key == "!Sample_characteristics_ch1":
+            # One line may hold different characteristics for different samples.
+            for i, cell in enumerate(cells, 1):
+                tag, colon, value = cell.partition(":")
+                if cell:
+                    about.setdefault(tag if colon else "characteristics", {})[i] = value.strip() or cell
+    return _GEO_LINE.sub("", text), about
 
 
 def _separator(path: Path, text: str) -> str:
