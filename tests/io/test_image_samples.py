@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from confregions.errors import InputError
-from confregions.io.containers.images.volumes import Volume
+from confregions.io.containers.images.maps import Volume
 from confregions.io.options import SampleFiles
 from confregions.io.samples import read_samples
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from confregions.data.space import Intent
 from confregions.errors import InputError
-from confregions.io.containers.images.volumes import Volume
+from confregions.io.containers.images.maps import Volume
+from confregions.io.containers.images.spaces import space_of
 from confregions.io.output.folder import OutputFolder
 from confregions.io.output.writers import write_csv, write_json
 
@@ -48,7 +49,7 @@ def test_images_keep_the_geometry_and_every_digit(tmp_path, affine, codes):
     source.set_qform(affine, codes[1])
     source.header.set_slope_inter(2, 1)
     source.header.set_intent("t test", (5,))
-    space = Volume("a", source, None).space(np.arange(8).reshape(2, 2, 2) < 3, None)
+    space = space_of(Volume("a", source, None), np.arange(8).reshape(2, 2, 2) < 3, None)
     for values, outside in (([0.1, -np.inf, 1 / 3], np.nan), ([True, False, True], 0)):
         space.save(tmp_path / "a.nii.gz", values, Intent())
         image = nibabel.load(tmp_path / "a.nii.gz")

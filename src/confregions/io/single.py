@@ -29,9 +29,10 @@ class Whole:
 def read_whole(path: Path, dataset: str | None = None) -> Whole:
     if not path.exists():
         raise InputError(f"{path}: no such file. Check the spelling and the folder.")
-    if kind_of(path, dataset) == "image":
+    kind = kind_of(path, dataset)
+    if kind == "image":
         return _image(path, dataset)
-    if kind_of(path, dataset) in ("recording", "labelled"):
+    if kind in ("recording", "labelled"):
         raise InputError(f"{path} holds samples, and not one signal. Save the signal as a table or an array.")
     array, source = open_array(path, SampleFiles((path,), dataset=dataset, samples_in="rows"))
     require_memory(8 * np.prod(array.shape, dtype=float), f"Reading {source}", "Save a part of it.")
@@ -61,13 +62,15 @@ def read_named(name: str, path: Path, dataset: str | None) -> Whole:
 
 def _image(path: Path, dataset: str | None) -> Whole:
     from .containers.images.opening import open_maps
+    from .containers.images.spaces import space_of
 
     if dataset is not None:
         raise InputError(f"{path} holds one image only. Leave out --dataset.")
-    first, *others = volumes = open_maps([path])
+    volumes = open_maps([path])
+    first = volumes[0]
     if len(first.shape) != 3:
         raise InputError(f"{path} has values on a surface, which are in no order. Give a volume, or an array.")
     require_memory(8 * len(volumes) * np.prod(first.shape, dtype=float), f"Reading {path}", "Save a part of it.")
     values = np.squeeze(np.stack([volume.read() for volume in volumes], axis=-1))
-    grid = first.space(np.ones(first.shape, bool), None)
-    return Whole(np.atleast_1d(values), path.name.partition(".")[0], str(path), None if others else grid)
+    grid = space_of(first, np.ones(first.shape, bool), None)
+    return Whole(np.atleast_1d(values), path.name.partition(".")[0], str(path), grid if len(volumes) == 1 else None)

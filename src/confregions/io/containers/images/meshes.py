@@ -39,8 +39,8 @@ def meshes_of(mesh: Any) -> list[Mesh]:
         return [_read(part)._replace(side=side) for side, part in sorted(mesh.parts.items())]
     is_pair = isinstance(mesh, list | tuple) and len(mesh) == 2 and isinstance(mesh[0], np.ndarray)
     items = list(mesh) if isinstance(mesh, list | tuple) and not is_pair else [mesh]
-    meshes = [_read(own) for item in items for own in (expand([item]) if is_path(item) else [item])]
-    sides = [own.side for own in meshes]
+    meshes = [_read(surface) for item in items for surface in (expand([item]) if is_path(item) else [item])]
+    sides = [surface.side for surface in meshes]
     if len(meshes) > 2 or (len(meshes) == 2 and sides[0] is not None and sides[0] == sides[1]):
         raise InputError("`mesh` has several meshes of one hemisphere. Give one of each, or a single one.")
     return meshes[::-1] if sides[:1] == ["right"] or sides[1:] == ["left"] else meshes

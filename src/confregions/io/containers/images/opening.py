@@ -11,10 +11,7 @@ from ....arrays import Floats
 from ....errors import InputError
 from ...paths import IMAGE_SUFFIX, expand, reading_as
 from ..options import is_path
-from .grayordinates import Grayordinates
-from .maps import Map, check_alike
-from .vertices import Vertices
-from .volumes import Volume
+from .maps import Grayordinates, Map, Vertices, Volume, check_alike
 
 
 def open_maps(items: Sequence[Any], what: str = "image") -> list[Map]:
@@ -24,7 +21,8 @@ def open_maps(items: Sequence[Any], what: str = "image") -> list[Map]:
     items = [item for item in items if not (_has_suffix(item, ".hdr") and _stem(item) in data_files)]
     maps: list[Map] = []
     for i, item in enumerate(items):
-        origin, image = _opened(item, f"{what} {i + 1}" if len(items) > 1 else f"the {what}", len(items) == 1)
+        name = f"{what} {i + 1}" if len(items) > 1 else f"the {what}"
+        origin, image = _opened(item, name, is_only=len(items) == 1)
         kind, count = _kind_of(origin, image)
         if count > 1 and len(items) > 1:
             raise InputError(
@@ -48,9 +46,9 @@ def is_image(value: object) -> bool:
 
 def values_like(model: Map, image: Any, what: str) -> Floats:
     """The values of an image that must lie as the `model` does."""
-    own = open_one(image, what).turned_like(model)
-    check_alike([model, own])
-    return own.read()
+    opened = open_one(image, what).turned_like(model)
+    check_alike([model, opened])
+    return opened.read()
 
 
 def _opened(item: Any, name: str, is_only: bool) -> tuple[Path | str, Any]:
@@ -76,7 +74,9 @@ def _kind_of(origin: Path | str, image: Any) -> tuple[type[Map], int]:
     shape = tuple(map(int, image.shape))
     if any(size != 1 for size in shape[4:]):
         raise InputError(f"{origin} has shape {shape}. Give one 3-D image for each sample, or one 4-D image.")
-    return Vertices if is_mgh and shape[1:3] == (1, 1) else Volume, (*shape, 1, 1, 1)[3]
+    count = shape[3] if len(shape) > 3 else 1
+    is_surface = is_mgh and shape[1:3] == (1, 1)  # FreeSurfer stores a surface as a volume of one column.
+    return (Vertices if is_surface else Volume), count
 
 
 def _has_suffix(item: Any, suffix: str) -> bool:

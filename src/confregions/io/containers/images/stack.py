@@ -21,6 +21,7 @@ from ...paths import IMAGE_SUFFIX, names_of, paired, reading_as, refuse_twice
 from ..options import Members, ReadOptions, is_path
 from .maps import Map, check_alike
 from .opening import is_image, open_maps, open_one
+from .spaces import space_of
 
 
 class Stack:
@@ -35,11 +36,11 @@ class Stack:
             raise InputError(f"{self.maps[0]} is a single image. Give one for each sample, or one 4-D image.")
         first = self.maps[0]
         for maps in (self.maps, self.subtracted, self.masks):
-            maps[:] = [own.turned_like(first) for own in maps]
+            maps[:] = [image.turned_like(first) for image in maps]
         everything = [*self.maps, *self.subtracted, *self.masks]
-        refuse_twice(own.origin for own in everything if isinstance(own.origin, Path) and not own.index)
+        refuse_twice(image.origin for image in everything if isinstance(image.origin, Path) and not image.index)
         check_alike(everything)
-        self.turned = list(dict.fromkeys(own.origin for own in everything if own.is_turned))
+        self.turned = list(dict.fromkeys(image.origin for image in everything if image.is_turned))
         paths = _paths(self.maps)
         self.names = members.names if len(members.items) == len(self.maps) else None
         self.names = self.names or (list(names_of(paths, IMAGE_SUFFIX)) if paths else None)
@@ -54,25 +55,8 @@ class Stack:
         is_masked = self.options.mask is not None
         require_memory(32 * math.prod(first.shape), f"One image like {first.origin}", "Use a coarser grid.")
         mask, left_out = self._given_mask() if is_masked else self._common_mask()
-        space = first.space(mask, self.options.mesh)
-        narrow = not self.subtracted and all(own.fits_float32 for own in self.maps)
-        purpose = f"Holding {n:,} × {counted(space.size, first.noun)}"
-        require_memory(n * space.size * (4 if narrow else 8), purpose, "Give a smaller `mask`.")
-        values = np.empty((n, space.size), dtype=np.float32 if narrow else np.float64)
-        held = slice(None) if first.is_compact else mask
-        binary = []
-        zeros = 0
-        for i, own in enumerate(self.maps):
-            row = self._masked(own, mask)
-            if np.all((row == 0) | (row == 1) | np.isnan(row)):
-                binary.append(own)
-            zeros += int(np.count_nonzero(row == 0))
-            values[i, held] = row - self._masked(self.subtracted[i], mask) if self.subtracted else row
-        if len(binary) == 1 and n > 2:
-            raise InputError(
-                f"{binary[0]} holds only zeros and ones, unlike the other images. If it is a mask, give it as `mask` "
-                "and not as a sample."
-            )
+        space = space_of(first, mask, self.options.mesh)
+        values, zeros = self._read(mask, space.size)
         grid = f" of a {' × '.join(map(str, mask.shape))} grid" if first.is_compact else ""
         reading = {
             "Data": self.data,
@@ -85,28 +69,55 @@ class Stack:
             reading["Reoriented"] = f"{listed(self.turned, 3)}, to the order of the axes of {first.origin}"
         if is_masked and zeros:
             reading["Zeros"] = f"{zeros:,} inside the mask, taken as values. If they are background, set them to NaN."
-        if not first.is_compact:
-            values[:, ~mask] = np.nan
         dataset = Dataset.of(values, self.options.workers, pd.Index(self.names) if self.names else None, space)
         return within(replace(dataset, reading=reading), np.ones(space.size, np.bool_) if first.is_compact else mask)
 
-    def _masked(self, own: Map, mask: Bools) -> Array:
-        data = own.read()
+    def _read(self, mask: Bools, size: int) -> tuple[Array, int]:
+        """A row of `size` values for each sample, and the number of zeros that the images have inside the mask."""
+        first = self.maps[0]
+        n = len(self.maps)
+        fits_float32 = not self.subtracted and all(image.fits_float32 for image in self.maps)
+        dtype = np.dtype(np.float32 if fits_float32 else np.float64)
+        purpose = f"Holding {n:,} × {counted(size, first.noun)}"
+        require_memory(n * size * dtype.itemsize, purpose, "Give a smaller `mask`.")
+        values = np.empty((n, size), dtype=dtype)
+        held = slice(None) if first.is_compact else mask
+        binary = []
+        zeros = 0
+        for i, image in enumerate(self.maps):
+            row = self._masked(image, mask)
+            if np.all((row == 0) | (row == 1) | np.isnan(row)):
+                binary.append(image)
+            zeros += int(np.count_nonzero(row == 0))
+            values[i, held] = row - self._masked(self.subtracted[i], mask) if self.subtracted else row
+        if len(binary) == 1 and n > 2:
+            raise InputError(
+                f"{binary[0]} holds only zeros and ones, unlike the other images. If it is a mask, give it as `mask` "
+                "and not as a sample."
+            )
+        if not first.is_compact:
+            values[:, ~mask] = np.nan
+        return values, zeros
+
+    def _masked(self, image: Map, mask: Bools) -> Array:
+        data = image.read()
         if self.options.mask is None:
-            data = np.where(own.foreground(data), data, np.nan)
+            data = np.where(image.foreground(data), data, np.nan)
         values = data[mask]
         if np.isinf(values).any():
             place = ", ".join(map(str, np.argwhere(mask & np.isinf(data))[0]))
-            raise InputError(f"{own}: {own.noun} ({place}) is infinite. Set it to NaN, or leave it out with `mask`.")
+            raise InputError(
+                f"{image}: {image.noun} ({place}) is infinite. Set it to NaN, or leave it out with `mask`."
+            )
         return values
 
     def _given_mask(self) -> tuple[Bools, str]:
+        """The user's mask, and in words what it leaves out."""
         given = self.options.mask
         first = self.maps[0]
         if self.masks:
             mask = np.abs(self.masks[0].read()) > self.masks[0].step / 2
-            name = f"the mask {self.masks[0]}"
-            name = name if isinstance(self.masks[0].origin, Path) else "the mask"
+            name = f"the mask {self.masks[0]}" if isinstance(self.masks[0].origin, Path) else "the mask"
         elif _is_label(given) and not first.is_compact:
             mask = np.zeros(first.shape, np.bool_)
             name = f"the label {given}"
@@ -120,13 +131,14 @@ class Stack:
         return mask, f"{counted(int(mask.size - mask.sum()), first.noun)} outside {name}"
 
     def _common_mask(self) -> tuple[Bools, str]:
+        """Where all images have a value (any, with `keep_partial`), and in words what that leaves out."""
         maps = [*self.maps, *self.subtracted]
         noun = self.maps[0].noun
         present = np.zeros(maps[0].shape, dtype=np.int32)
-        for own in maps:
-            foreground = own.foreground(own.read())
+        for image in maps:
+            foreground = image.foreground(image.read())
             if not foreground.any():
-                raise InputError(f"{own} is empty: every {noun} is zero or NaN. Leave it out, or give `mask`.")
+                raise InputError(f"{image} is empty: every {noun} is zero or NaN. Leave it out, or give `mask`.")
             present += foreground
         mask = present > 0 if self.options.keep_partial else present == len(maps)
         if not mask.any():
@@ -143,7 +155,7 @@ def _is_label(mask: Any) -> bool:
 
 def _paths(maps: Sequence[Map]) -> list[Path]:
     """Their files, if each has one of its own."""
-    paths = [own.origin for own in maps if isinstance(own.origin, Path) and own.index is None]
+    paths = [image.origin for image in maps if isinstance(image.origin, Path) and image.index is None]
     return paths if len(paths) == len(maps) else []
 
 

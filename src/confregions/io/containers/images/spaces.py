@@ -1,0 +1,202 @@
+"""Where the values of each kind of image lie, and how results are turned back into such images."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import nibabel
+import numpy as np
+import pandas as pd
+from nibabel.cifti2.cifti2_axes import ParcelsAxis, ScalarAxis
+from nibabel.gifti.gifti import GiftiDataArray
+from numpy.typing import ArrayLike
+
+from ....arrays import Bools
+from ....data.space import Intent, Space
+from ....data.surfaces import Nucleus, Sheet, SurfaceSpace
+from ....data.voxels import Anatomy, VoxelSpace, bounding_box
+from ....errors import InputError
+from .maps import Grayordinates, Map, Vertices, Volume
+from .meshes import SIDES, STRUCTURE, meshes_of, require_fit
+from .opening import is_image, open_one, values_like
+
+_PREFIX = "CIFTI_STRUCTURE_"
+_CIFTI_SIDES = {f"{_PREFIX}CORTEX_LEFT": "left", f"{_PREFIX}CORTEX_RIGHT": "right"}
+
+
+def space_of(model: Map, mask: Bools, mesh: Any) -> Space:
+    """The space of the samples that lie as the `model` does."""
+    if isinstance(model, Volume):
+        return _volume_space(model, mask)
+    if isinstance(model, Vertices):
+        return _vertex_space(model, mesh)
+    assert isinstance(model, Grayordinates)
+    return _cifti_space(model, mesh)
+
+
+def _volume_space(model: Volume, mask: Bools) -> Space:
+    # Only the header is kept, so that a result holds neither the samples in memory nor their files open.
+    zeros = np.broadcast_to(np.uint8(0), model.stored_shape)
+    blank = Volume(model.origin, type(model.image)(zeros, model.image.affine, model.image.header), None)
+    return VolumeSpace((int(mask.sum()),), mask=mask, affine=model.affine, sides_known=model.sides_known, model=blank)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class VolumeSpace(VoxelSpace):
+    model: Volume  # the first input's header
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return (".mgz",) if isinstance(self.model.image, nibabel.MGHImage) else (".nii.gz",)
+
+    def wrap(self, values: ArrayLike) -> Any:
+        """An image on the input's grid. Outside the mask, floats are NaN and others are 0."""
+        volume = super().wrap(values)
+        source = self.model.image.header
+        affine = self.model.stored_affine
+        if isinstance(self.model.image, nibabel.MGHImage):
+            return nibabel.MGHImage(volume.astype(np.float32), affine)
+        # Floats are saved as float64: rounding to float32 could narrow a band or move a p-value across alpha.
+        volume = volume.astype({"b": np.uint8, "f": np.float64}.get(volume.dtype.kind, np.int32))
+        kind: Any = nibabel.Nifti2Image if isinstance(source, nibabel.Nifti2Header) else nibabel.Nifti1Image
+        image = kind(volume, affine)
+        if isinstance(source, nibabel.Nifti1Header):
+            # Copy only the geometry. The input's scaling, intent and display range don't describe these values.
+            for field in source:
+                if field.startswith(("qform", "sform", "quatern", "qoffset", "srow", "xyzt")):
+                    image.header[field] = source[field]
+            image.header["pixdim"][:4] = source["pixdim"][:4]
+        return image
+
+    def save(self, path: Path, values: ArrayLike, intent: Intent) -> None:
+        image = self.wrap(values)
+        if isinstance(image, nibabel.Nifti1Image):
+            image.header.set_intent(intent.name, intent.parameters)
+        image.to_filename(path)
+
+    def unwrap(self, value: Any, what: str) -> Any:
+        return super().unwrap(values_like(self.model, value, what) if is_image(value) else value, what)
+
+    def with_background(self, image: Any) -> Space:
+        volume = open_one(image, "background")
+        if not isinstance(volume, Volume):
+            raise InputError(f"The background {volume} is not a volume. Give an anatomical image.")
+        ours = bounding_box(self.mask.shape, self.affine)
+        theirs = bounding_box(volume.shape, volume.affine)
+        if not ((ours[0] < theirs[1]) & (theirs[0] < ours[1])).all():
+            raise InputError(f"The background {volume} doesn't overlap the data. Give an image in the same space.")
+        return replace(self, background=Anatomy(volume.read().astype(np.float32), volume.affine))
+
+
+def _vertex_space(model: Vertices, mesh: Any) -> Space:
+    meshes = meshes_of(mesh)
+    (size,) = model.shape
+    if len(meshes) == 2:
+        left = np.arange(len(meshes[0].points))
+        right = np.arange(len(meshes[1].points))
+        if len(left) + len(right) != size:
+            raise InputError("`mesh` has two hemispheres, but the data lie on one. Give only its mesh.")
+        sheets = [Sheet("left", left, left, meshes[0]), Sheet("right", len(left) + right, right, meshes[1])]
+    else:
+        side = model.side
+        if meshes:
+            require_fit(meshes[0], size, side)
+            side = side or meshes[0].side
+        sheets = [Sheet(side, np.arange(size), np.arange(size), *meshes)]
+    affine = None if model.is_gifti else model.image.affine
+    return VertexSpace(model.shape, sheets=sheets, is_gifti=model.is_gifti, mgh_affine=affine)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class VertexSpace(SurfaceSpace):
+    is_gifti: bool
+    mgh_affine: Any
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return (".func.gii",) if self.is_gifti else (".mgz",)
+
+    def wrap(self, values: ArrayLike) -> Any:
+        """A GIFTI or MGH image. Its values are float32, since neither format has float64."""
+        numbers = self.shaped(values).astype(np.float32)
+        if not self.is_gifti:
+            return nibabel.MGHImage(numbers.reshape(-1, 1, 1), self.mgh_affine)
+        image = nibabel.GiftiImage(darrays=[GiftiDataArray(numbers)])
+        for structure, side in SIDES.items():
+            if [sheet.side for sheet in self.sheets] == [side]:
+                image.meta[STRUCTURE] = structure
+        return image
+
+    def save(self, path: Path, values: ArrayLike, intent: Intent) -> None:
+        image = self.wrap(values)
+        if self.is_gifti and intent.parameters:
+            image.darrays[0].intent = nibabel.nifti1.intent_codes.code[intent.name]
+            image.darrays[0].meta.update({f"intent_p{i + 1}": f"{p:g}" for i, p in enumerate(intent.parameters)})
+        image.to_filename(path)
+
+    def unwrap(self, value: Any, what: str) -> Any:
+        if not is_image(value):
+            return value
+        return values_like(Vertices("the data", self.wrap(np.zeros(self.size)), None), value, what)
+
+
+def _cifti_space(model: Grayordinates, mesh: Any) -> Space:
+    axis = model.axis
+    if isinstance(axis, ParcelsAxis):
+        return ParcelSpace(model.shape, pd.Index(axis.name, name="parcel"), axis=axis)
+    meshes = meshes_of(mesh)
+    if meshes and len(meshes) != len(axis.nvertices):
+        raise InputError(
+            f"The data lie on {len(axis.nvertices)} surfaces, but `mesh` has {len(meshes)}. "
+            "Give one for each, the left first."
+        )
+    mesh_of = dict(zip(sorted(axis.nvertices), meshes, strict=False))
+    for name, surface in mesh_of.items():
+        require_fit(surface, axis.nvertices[name], _CIFTI_SIDES.get(name))
+    sheets = []
+    nuclei = []
+    for name, part, structure in axis.iter_structures():
+        members = np.arange(len(axis))[part]
+        label = str(name).removeprefix(_PREFIX).lower()
+        if name in axis.nvertices:
+            sheets.append(Sheet(_CIFTI_SIDES.get(name, label), members, structure.vertex, mesh_of.get(name)))
+        else:
+            nuclei.append(Nucleus(label, members, structure.voxel))
+    return DenseSpace(
+        model.shape, sheets=sheets, nuclei=nuclei, volume=axis.volume_shape, affine=axis.affine, axis=axis
+    )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _CiftiSpace(Space):
+    axis: Any
+
+    def wrap(self, values: ArrayLike, name: str = "") -> Any:
+        image = nibabel.Cifti2Image(self.shaped(values).astype(np.float64)[None], (ScalarAxis([name]), self.axis))
+        image.nifti_header.set_intent("ConnDenseScalar" if self.names is None else "ConnParcelScalr")
+        return image
+
+    def save(self, path: Path, values: ArrayLike, intent: Intent) -> None:
+        self.wrap(values, path.name.partition(".")[0]).to_filename(path)
+
+    def unwrap(self, value: Any, what: str) -> Any:
+        if not is_image(value):
+            return super().unwrap(value, what)
+        return values_like(Grayordinates("the data", self.wrap(np.zeros(self.size)), None), value, what)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DenseSpace(_CiftiSpace, SurfaceSpace):
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return (".dscalar.nii",)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ParcelSpace(_CiftiSpace):
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return (".pscalar.nii",)
+
+    def adjacency(self) -> Any:
+        raise InputError("Parcels have no neighbours of their own. Give `adjacency`, or test them without clusters.")
