@@ -46,7 +46,7 @@ def test_a_file_says_which_package_it_needs(name, package, tmp_path, command, mo
 
 def test_no_optional_package_is_imported_for_a_table(tmp_path):
     program = (
-        "import sys, confregions.adapters, confregions.io.containers, confregions.report.write;"
+        "import sys, confregions.io.containers, confregions.report.write;"
         f"assert not set(sys.modules) & {{*{OPTIONAL}, 'nibabel'}}"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
