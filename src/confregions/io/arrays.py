@@ -72,11 +72,15 @@ class _Transposed:
 
     def __getitem__(self, key: Any) -> Array:
         keys = list(key) if isinstance(key, tuple) else [key]
-        gap = next((i for i, own in enumerate(keys) if own is ...), len(keys))
-        keys[gap : gap + 1] = [slice(None)] * (self.ndim - len(keys) + (gap < len(keys)))
+        # Write out the axes that an ellipsis stands for. A short key has an implied one at its end.
+        if not any(part is ... for part in keys):
+            keys.append(...)
+        gap = next(i for i, part in enumerate(keys) if part is ...)
+        keys[gap : gap + 1] = [slice(None)] * (self.ndim - len(keys) + 1)
         stored = np.asarray(self.array[tuple(keys[self.axes.index(axis)] for axis in range(self.ndim))])
-        left = [axis for axis, own in zip(self.axes, keys, strict=True) if not isinstance(own, int | np.integer)]
-        return stored.transpose([sorted(left).index(axis) for axis in left])
+        # An integer index removes its axis.
+        remaining = [axis for axis, part in zip(self.axes, keys, strict=True) if not isinstance(part, int | np.integer)]
+        return stored.transpose([sorted(remaining).index(axis) for axis in remaining])
 
 
 def _transposed(array: Sliceable, axes: tuple[int, ...]) -> Sliceable:
@@ -104,6 +108,7 @@ def array_samples(path: Path, minus: Path | None, source: SampleFiles) -> tuple[
 
 
 def open_array(path: Path, source: SampleFiles) -> tuple[Sliceable, str]:
+    """The array with its samples on axis 0, and its name for messages."""
     array, name = _open_npy(path, source) if path.suffix.lower() == ".npy" else _open_store(path, source.dataset)
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} holds {array.dtype}, not real numbers. Save it as floats or integers.")
@@ -148,10 +153,13 @@ def _open_store(path: Path, dataset: str | None) -> tuple[Sliceable, str]:
     if not names:
         raise InputError(f"{path} holds no named arrays. Check the file, or leave out --dataset.")
     if dataset is None:
-        names = [name for name in names if math.prod(members[name].shape) > 1] or names  # not a sampling rate
-    if dataset is None and len(names) > 1:
-        raise InputError(f"{path} holds several arrays: {listed(names)}. Choose one with --dataset.")
-    name = names[0 if dataset is None else find_name(dataset.strip("/"), names, "array", str(path))]
+        # Single numbers, such as a sampling rate, are not candidates.
+        names = [name for name in names if math.prod(members[name].shape) > 1] or names
+        if len(names) > 1:
+            raise InputError(f"{path} holds several arrays: {listed(names)}. Choose one with --dataset.")
+        name = names[0]
+    else:
+        name = names[find_name(dataset.strip("/"), names, "array", str(path))]
     return members[name], f"{path} (array {name!r})"
 
 

@@ -28,7 +28,8 @@ def read_matrix(path: str | Path) -> FslMatrix:
     """The header may be missing, as in the text that Text2Vest takes. If it gives sizes, they must be right."""
     header: dict[str, str] = {}
     rows: list[list[float]] = []
-    for number, line in enumerate(open_rows(Path(path), TableOptions(separator="space")).utf8.decode().split("\n"), 1):
+    text = open_rows(Path(path), TableOptions(separator="space")).utf8.decode()
+    for number, line in enumerate(text.split("\n"), 1):
         words = line.split()
         if words and words[0].startswith("/") and not rows:
             header[words[0][1:].lower()] = " ".join(words[1:]).strip("\"' ")
@@ -56,14 +57,17 @@ def read_contrasts(con: str | Path, fts: str | Path | None, n_columns: int) -> l
         raise InputError(f"{con} has {weights.shape[1]} weights in a row, but the design has {n_columns} columns.")
     if not weights.any(axis=1).all():
         raise InputError(f"Contrast {weights.any(axis=1).argmin() + 1} of {con} is all zeros. Correct it.")
-    keys = [f"t{i + 1}" for i in range(len(weights))]
-    titles = [header.get(f"contrastname{key[1:]}") for key in keys]
-    names = [f"{key} ({title})" if title else key for key, title in zip(keys, titles, strict=True)]
-    contrasts = [
-        FslContrast(key, title or key, row[None], (name,))
-        for key, title, name, row in zip(keys, titles, names, weights, strict=True)
-    ]
-    for i, row in enumerate(() if fts is None else read_matrix(fts).values):
+    contrasts = []
+    names = []
+    for number, row in enumerate(weights, 1):
+        key = f"t{number}"
+        title = header.get(f"contrastname{number}")
+        name = f"{key} ({title})" if title else key
+        contrasts.append(FslContrast(key, title or key, row[None], (name,)))
+        names.append(name)
+    if fts is None:
+        return contrasts
+    for i, row in enumerate(read_matrix(fts).values):
         if len(row) != len(weights) or not np.isin(row, (0, 1)).all() or not row.any():
             raise InputError(
                 f"Row {i + 1} of {fts} needs a 1 or a 0 for each of the {len(weights)} contrasts of {con}."

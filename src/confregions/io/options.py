@@ -9,7 +9,7 @@ from ..designs.names import folded
 
 @dataclass(frozen=True)
 class TableOptions:
-    """Each field settles one thing that a table may leave open. None means: take it from the file, or ask."""
+    """How to read a table. A field that is None is inferred from the file, or an error asks for it."""
 
     sheet: str | None = None
     encoding: str | None = None
@@ -21,7 +21,7 @@ class TableOptions:
     drop: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     hidden: Literal["keep", "drop"] | None = None
-    looked_up: bool = False  # as in a design table, whose rows and columns count only when they are named
+    looked_up: bool = False  # True for a design table, where only the rows and columns that are named get used.
     prefix: str = "--"  # how messages spell these options: the design table has its own set
     takes_design: bool = field(default=True, compare=False)  # whether messages may advise --group and the like
 

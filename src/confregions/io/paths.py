@@ -62,7 +62,10 @@ def misordered(names: Sequence[str]) -> str:
 def paired(
     paths: Sequence[Path], others: Sequence[Path], suffix: re.Pattern[str], by_position: bool
 ) -> tuple[list[int], str]:
-    """Which of `others` goes with each path, and how. Two wildcards that each miss another subject must not pair up."""
+    """Which of `others` goes with each path, and in words how they were paired.
+
+    Names are compared even if the sets are equally long, since each wildcard may have missed a different subject.
+    """
     from ..designs.matching import one_to_one
 
     ours = _subjects_of(paths, suffix)

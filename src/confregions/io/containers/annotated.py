@@ -19,9 +19,9 @@ from .options import Members, ReadOptions, first_of, is_from, is_path
 
 def adapt(data: Any, options: ReadOptions) -> Dataset | None:
     first = first_of(data)
-    if not (
-        str(first).lower().endswith(".h5ad") if is_path(first) else is_from(first, "anndata") and hasattr(first, "obs")
-    ):
+    is_file = is_path(first) and str(first).lower().endswith(".h5ad")
+    is_object = is_from(first, "anndata") and hasattr(first, "obs")
+    if not (is_file or is_object):
         return None
     annotated, *others = Members.of(data).items
     if others:
@@ -32,7 +32,9 @@ def adapt(data: Any, options: ReadOptions) -> Dataset | None:
         with reading_as(annotated, "AnnData"):
             annotated = anndata.read_h5ad(annotated, backed="r")
     layers = [name for name in annotated.layers if name is not None]
-    matrix = annotated.X if options.part in (None, "X") else annotated.layers.get(options.part)
+    is_x = options.part in (None, "X")
+    part = "X" if is_x else f"layer {options.part!r}"
+    matrix = annotated.X if is_x else annotated.layers.get(options.part)
     if matrix is None:
         raise InputError(
             f"{title} has no {'X' if options.part is None else f'layer {options.part!r}'}. Its layers are: "
@@ -41,12 +43,11 @@ def adapt(data: Any, options: ReadOptions) -> Dataset | None:
     if hasattr(matrix, "to_memory"):
         matrix = matrix.to_memory()  # still sparse
     names = annotated.var_names.copy()
-    dataset = Dataset.of(
-        matrix, options.workers, annotated.obs_names.copy(), VariableSpace(names.shape, names, var=annotated.var.copy())
-    )
+    space = VariableSpace(names.shape, names, var=annotated.var.copy())
+    dataset = Dataset.of(matrix, options.workers, annotated.obs_names.copy(), space)
     unused = f"; not its layers {listed(layers)}" if layers and options.part is None else ""
     reading = {
-        "Data": f"{'X' if options.part in (None, 'X') else f'layer {options.part!r}'} of {title}, as it stands{unused}",
+        "Data": f"{part} of {title}, as it stands{unused}",
         "Samples": f"{annotated.n_obs:,} observations",
         "Coordinates": f"K = {annotated.n_vars:,} variables",
     }

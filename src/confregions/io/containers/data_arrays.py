@@ -23,7 +23,7 @@ _REPLICATES = ("trial", "epoch", "member", "realization", "replicate", "observat
 
 
 def adapt(data: Any, options: ReadOptions) -> Dataset | None:
-    first = first_of(data) if not is_from(data, "xarray") else data
+    first = data if is_from(data, "xarray") else first_of(data)
     if not (str(first).lower().endswith(".nc") if is_path(first) else is_from(first, "xarray")):
         return None
     import pandas as pd
@@ -36,19 +36,12 @@ def adapt(data: Any, options: ReadOptions) -> Dataset | None:
     arrays = [_variable(item, title, options.part) for item, title in zip(items, titles, strict=True)]
     holds_all = len(arrays) == 1 and (first is data or is_path(first))
     array = arrays[0] if holds_all else _stacked(arrays, titles, names)
-    if not array.dims:
-        raise InputError("The DataArray is a single number. It needs samples along its first dimension.")
-    rows, *dims = array.dims
-    if not _holds_samples(rows) and (likely := [dim for dim in dims if _holds_samples(dim)]):
-        if not is_path(first):
-            raise InputError(
-                f"Samples must be along the first dimension, which is {rows!r}, but they seem to be along "
-                f"{likely[0]!r}. Pass data.transpose({likely[0]!r}, ...), or data.data if they are along {rows!r}."
-            )
-        array = array.transpose(likely[0], ...)
-        rows, *dims = array.dims
+    array = _with_samples_first(array, may_transpose=is_path(first))
+    rows = array.dims[0]
     space = ArraySpace.of(array.isel({rows: 0}, drop=True) if array.size else array)
-    columns = {str(name): own.to_numpy() for name, own in array.coords.items() if own.dims == (rows,) and name != rows}
+    columns = {
+        str(name): coord.to_numpy() for name, coord in array.coords.items() if coord.dims == (rows,) and name != rows
+    }
     row_names = array.indexes.get(rows)
     values = array.data if array.chunks or not is_path(first) else array.to_numpy()
     reading = {
@@ -60,8 +53,24 @@ def adapt(data: Any, options: ReadOptions) -> Dataset | None:
     return replace(dataset, reading=reading, annotations=Annotations.of(pd.DataFrame(columns)))
 
 
+def _with_samples_first(array: Any, *, may_transpose: bool) -> Any:
+    """If another dimension seems to hold the samples, transpose a file's array, and refuse one from Python."""
+    if not array.dims:
+        raise InputError("The DataArray is a single number. It needs samples along its first dimension.")
+    rows, *dims = array.dims
+    likely = [dim for dim in dims if _holds_samples(dim)]
+    if _holds_samples(rows) or not likely:
+        return array
+    if not may_transpose:
+        raise InputError(
+            f"Samples must be along the first dimension, which is {rows!r}, but they seem to be along "
+            f"{likely[0]!r}. Pass data.transpose({likely[0]!r}, ...), or data.data if they are along {rows!r}."
+        )
+    return array.transpose(likely[0], ...)
+
+
 def _holds_samples(dim: object) -> bool:
-    """Stations are as often the coordinates."""
+    """Whether a dimension's name suggests samples. "station" does not, since stations are often the coordinates."""
     name = folded(str(dim)).removesuffix("s")
     return name in _REPLICATES or (names_samples(name) and name != "station")
 
@@ -87,13 +96,13 @@ def _variable(item: Any, title: str, wanted: str | None) -> Any:
 def _stacked(arrays: list[Any], titles: list[str], names: list[str] | None) -> Any:
     import pandas as pd
 
-    arrays = [_like(own, arrays[0], title, titles[0]) for own, title in zip(arrays, titles, strict=True)]
-    rows = "sample" + "_" * ("sample" in arrays[0].coords)
+    arrays = [_like(array, arrays[0], title, titles[0]) for array, title in zip(arrays, titles, strict=True)]
+    rows = "sample_" if "sample" in arrays[0].coords else "sample"
     stacked = sys.modules["xarray"].concat(arrays, rows, coords="different", compat="equals", join="exact")
-    own = (
+    candidates = (
         stacked[name].to_numpy() for name in stacked.coords if stacked[name].dims == (rows,) and _holds_samples(name)
     )
-    labels = names or next((labels for labels in own if pd.Index(labels).is_unique), None)
+    labels = names or next((labels for labels in candidates if pd.Index(labels).is_unique), None)
     return stacked if labels is None else stacked.assign_coords({rows: labels})
 
 
@@ -102,12 +111,14 @@ def _like(array: Any, model: Any, title: str, model_title: str) -> Any:
     remedy = "Select the same labels in all."
     aligned(list(array.dims), list(model.dims), "dimensions", title, model_title, "Name them alike.")
     for dim in model.dims:
-        ours, theirs = (own.get_index(dim).tolist() for own in (array, model))
+        ours = array.get_index(dim).tolist()
+        theirs = model.get_index(dim).tolist()
         if ours != theirs:
             array = array.isel({dim: aligned(ours, theirs, f"labels along {dim!r}", title, model_title, remedy)})
-    units = array.attrs.get("units"), model.attrs.get("units")
-    if all(units) and units[0] != units[1]:
-        raise InputError(f"{title} is in {units[0]}, but {model_title} is in {units[1]}. Convert them to one unit.")
+    unit = array.attrs.get("units")
+    model_unit = model.attrs.get("units")
+    if unit and model_unit and unit != model_unit:
+        raise InputError(f"{title} is in {unit}, but {model_title} is in {model_unit}. Convert them to one unit.")
     return array.transpose(*model.dims)
 
 

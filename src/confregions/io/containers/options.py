@@ -36,7 +36,7 @@ class Members(NamedTuple):
     def of(cls, data: Any) -> "Members":
         """One object, or a list, a dict or a column of them."""
         if isinstance(data, Mapping):
-            paths = (_one_file(own) if is_path(own) else own for own in data.values())
+            paths = (_one_file(item) if is_path(item) else item for item in data.values())
             return cls(list(paths), list(map(str, data)))
         is_column = (is_pandas(data, "Series") or isinstance(data, np.ndarray)) and data.dtype.kind in "OUT"
         items = list(data) if isinstance(data, list | tuple) or (is_column and data.ndim == 1) else [data]
@@ -59,7 +59,7 @@ def _one_file(pattern: str | Path) -> Path:
 
 
 def first_of(data: Any) -> Any:
-    """The first sample's object or path, by which an adapter knows its own. Nothing is read or copied."""
+    """The first sample's object or path, by which an adapter recognises its container. Nothing is read or copied."""
     if isinstance(data, Mapping):
         return next(iter(data.values()), None)
     if isinstance(data, list | tuple) or is_pandas(data, "Series") or (isinstance(data, np.ndarray) and data.ndim == 1):

@@ -17,7 +17,7 @@ SUMMARY = "summary.json"
 
 
 class OutputFolder:
-    """Make one before computing: it refuses at once a folder that could not take the files `names`."""
+    """Create this before computing, so that a folder which can't take the files `names` is refused early."""
 
     def __init__(
         self, path: str | Path, *, force: bool = False, inputs: Iterable[str | Path] = (), names: Iterable[str] = ()
@@ -87,7 +87,7 @@ class OutputFolder:
             ours = set(summary["files"]) if summary["program"] == PROGRAM else set()
         except (OSError, ValueError, KeyError, TypeError):
             return []
-        # Going by the folder's own entries, a name in an edited list can't reach outside it.
+        # Only the folder's entries are returned, so that an edited summary can't name a file outside it.
         return sorted(entry.name for entry in self.path.iterdir() if entry.name in ours and not entry.is_dir())
 
 

@@ -18,16 +18,17 @@ def write_csv(path: Path, frame: pd.DataFrame) -> None:
     frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
     for j, dtype in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
-            frame.isetitem(j, frame.iloc[:, j].astype(object).map(_inert).to_numpy())
+            frame.isetitem(j, frame.iloc[:, j].astype(object).map(_escape_formula).to_numpy())
     # With CRLF, the csv module quotes cells that hold either kind of line end.
-    frame.rename(columns=_inert).to_csv(path, index=False, encoding="utf-8", lineterminator="\r\n")
+    frame.rename(columns=_escape_formula).to_csv(path, index=False, encoding="utf-8", lineterminator="\r\n")
 
 
-def _inert(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if not isinstance(cell, str) or _NUMBER.fullmatch(cell):
         return cell
-    return f"'{cell}" if cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    is_formula = cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
 
 
 def write_json(path: Path, content: Mapping[str, Any]) -> None:

@@ -1,6 +1,6 @@
 """The quick way through a big table: pandas parses the numbers, ten to thirty times faster than cell by cell.
 
-It takes only tables that go on as their first rows begin. Whatever needs a note or an error is read cell by cell.
+It is used only if all rows are laid out like the first ones. One that needs a note or an error is read cell by cell.
 """
 
 import io
@@ -24,6 +24,8 @@ _EXACT = {} if np.lib.NumpyVersion(pd.__version__) >= "3.1.0" else {"float_preci
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BulkTable(Table):
+    """A table whose `cells` are only its first rows. Whatever pandas did not parse is read on request."""
+
     values: Floats  # of the columns in `numeric`
     numeric: dict[int, int]  # a column's place in `values`
     cells_at: Callable[[int], list[str]]  # a whole column, by its position in the file
@@ -73,7 +75,7 @@ def read_bulk(head: Table, source: Source, cell_by_cell: Callable[[], Table]) ->
     numeric = {j: k for k, j in enumerate(head.numeric_columns())}
     floats = [head.positions[j] for j in numeric]
     texts = sorted(set(range(width)) - set(floats))
-    if not numeric or head.positions[-1] >= width or b"\0" in body or _marks_are_open(head, body, source.separator):
+    if not numeric or head.positions[-1] >= width or b"\0" in body or _dots_are_ambiguous(head, body, source.separator):
         return None
     try:
         types = dict.fromkeys(floats, np.dtype(np.float64)) | dict.fromkeys(texts, np.dtype(object))
@@ -102,14 +104,11 @@ def read_bulk(head: Table, source: Source, cell_by_cell: Callable[[], Table]) ->
     return BulkTable(**fields, values=values, numeric=numeric, cells_at=cells_at, cell_by_cell=cell_by_cell)
 
 
-def _marks_are_open(head: Table, body: bytes, separator: str) -> bool:
+def _dots_are_ambiguous(head: Table, body: bytes, separator: str) -> bool:
     """Whether the first rows don't show a dot to be the decimal mark, and the rest has both 1.234 and 987."""
     dotted = head.cells[np.strings.find(head.cells, ".") >= 0]
-    if (
-        head.options.decimal
-        or head.decimal == ","
-        or any(to_number(cell) and not is_ambiguous(cell) for cell in dotted)
-    ):
+    shows_decimal_point = any(to_number(cell) and not is_ambiguous(cell) for cell in dotted)
+    if head.options.decimal or head.decimal == "," or shows_decimal_point:
         return False
     edge = re.escape(separator).encode()
     end = rb'"? *+(?:%s|\n|$)' % edge

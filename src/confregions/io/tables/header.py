@@ -56,10 +56,10 @@ def _is_title(rows: list[Row]) -> bool:
     if filled >= width and extent(row.cells) <= max(len(other.cells) for other in body):
         return False
     if filled == width - 1 and not row.cells[0]:
-        return False  # pandas leaves the corner empty
+        return False  # pandas leaves the first heading empty.
     if filled == 1 and (width > 2 or len(row.cells) > 1 or following.line > row.line + 1):
         return True
-    # Straight above the data stands the header, even if it is a cell short, as R's is.
+    # The row just above the data is the header, even if it is one cell short, as R writes it.
     return not (2 * filled >= width and _filled(following) >= min(filled + 1, width) and is_data(rows[1:]))
 
 
@@ -73,13 +73,14 @@ def is_data(rows: list[Row]) -> bool:
     columns = [[cells[j] for cells in below if j < len(cells) and not is_missing(cells[j])] for j in range(width)]
     numeric = [j for j in range(width) if 2 * sum(to_number(cell) is not None for cell in columns[j]) > len(columns[j])]
     if not numeric:
+        # In a table of text, a heading would not occur again in its column.
         return any(first[j] in columns[j] for j in range(width))
     # One word among numbers may be a typo in the data, unless it stands above the first column.
     words = [j for j in numeric if to_number(first[j]) is None]
     if words and (words[0] == 0 or 2 * len(words) >= sum(not is_missing(first[j]) for j in numeric)):
         return False
     if names_ids(first[0]) or (columns[0] and not first[0] and 0 not in numeric):
-        return False  # the corner above the sample names
+        return False  # The first cell is the heading of the samples' names.
     numeric = [j for j in numeric if first[j] or j > 0]
     cells = [[row[j] if j < len(row) else "" for j in numeric] for row in (first, *below)]
     values = np.array([list(map(to_number, row)) for row in cells], dtype=float)
@@ -91,12 +92,18 @@ def _is_axis(row: Floats, below: Floats) -> bool:
     if len(row) >= 8 and _is_regular(row):
         return not any(map(_is_regular, below))
     known = below[np.isfinite(below)]
-    whole = len(row) >= 3 and all(value.is_integer() for value in row.tolist()) and bool(np.all(np.diff(row) > 0))
-    return whole and _is_regular(row) and int(np.count_nonzero(known % 1 == 0)) < 0.05 * known.size
+    # A short row counts only if it is rising whole numbers, above data that are nearly all fractions.
+    is_whole = len(row) >= 3 and all(value.is_integer() for value in row.tolist())
+    return (
+        is_whole
+        and bool(np.all(np.diff(row) > 0))
+        and _is_regular(row)
+        and int(np.count_nonzero(known % 1 == 0)) < 0.05 * known.size
+    )
 
 
 def _is_regular(row: Floats) -> bool:
-    """Evenly spaced but for rounding, on a plain or a log scale."""
+    """Whether the numbers are about evenly spaced, on a linear or a log scale."""
     if not all(map(math.isfinite, row)):
         return False
     for scale in (row, np.log(row)) if row.min() > 0 else (row,):

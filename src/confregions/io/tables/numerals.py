@@ -76,7 +76,9 @@ def _dots_may_group(cells: Array, separator: str) -> bool:
 def to_numbers(cells: Array, mark: str | None, *, stated: bool) -> tuple[Floats, Bools]:
     """The values, and which cells have none. Unless the user `stated` the mark, 1,234 is never read as 1234."""
 
-    def careful(cell: str) -> float | None:
+    other_mark = "," if mark == "." else "."
+
+    def by_all_rules(cell: str) -> float | None:
         if stated:
             return to_number(cell, mark or ".")
         if is_ambiguous(cell):
@@ -84,14 +86,14 @@ def to_numbers(cells: Array, mark: str | None, *, stated: bool) -> tuple[Floats,
         return to_number(cell)
 
     def value(cell: str) -> float | None:
-        if other not in cell and "_" not in cell:
+        """Try `float` first, which is much quicker."""
+        if other_mark not in cell and "_" not in cell:
             try:
                 return float(cell.replace(",", ".") if mark else cell)
             except ValueError:
                 pass
-        return careful(cell)
+        return by_all_rules(cell)
 
-    other = "," if mark == "." else "."
     values = np.empty(cells.shape)
     bad = np.zeros(cells.shape, dtype=bool)
     step = max(1, _BLOCK // max(1, cells[:1].size))

@@ -24,7 +24,7 @@ SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 
 @dataclass
 class _Marks:
-    """What calamine doesn't tell. Rows and columns count from 0."""
+    """What calamine doesn't report, and so is read from the XML. Rows and columns count from 0."""
 
     uncalculated: list[tuple[int, int]] = field(default_factory=list)
     hidden_rows: list[int] = field(default_factory=list)
@@ -32,6 +32,7 @@ class _Marks:
 
 
 def letters(column: int) -> str:
+    """A column's name in a spreadsheet: A for 0, and AA for 26."""
     return (letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
 
 
@@ -69,7 +70,7 @@ def _text(value: Any) -> str:
 
 
 def _odd_cells(values: list[list[Any]]) -> list[str]:
-    """A date may be a name that the spreadsheet changed, as SEPT2 is, and #N/A passes for a missing value."""
+    """Notes on dates and errors. A date may be a converted gene name such as SEPT2, and #N/A is read as missing."""
     odd = [
         (f"{letters(j)}{i + 1}", value)
         for i, row in enumerate(values)
@@ -88,9 +89,10 @@ def _settle_hidden(cells: list[list[str]], marks: _Marks, where: str, options: T
     """Empty the hidden cells if they are to be left out."""
     rows = [i for i in marks.hidden_rows if i < len(cells) and any(cells[i])]
     columns = [j for j in marks.hidden_columns if cells and j < len(cells[0]) and any(row[j] for row in cells)]
-    columns = [] if options.looked_up else columns
+    if options.looked_up:
+        columns = []  # A column of a design table is used only if the user names it.
     hidden: dict[str, list[Any]] = {"rows": [i + 1 for i in rows], "columns": list(map(letters, columns))}
-    places = " and ".join(f"hidden {noun} {listed(own)}" for noun, own in hidden.items() if own)
+    places = " and ".join(f"hidden {noun} {listed(found)}" for noun, found in hidden.items() if found)
     if not places:
         return []
     if options.hidden is None:
@@ -110,9 +112,8 @@ def _settle_hidden(cells: list[list[str]], marks: _Marks, where: str, options: T
 
 def _marks(path: Path, sheet: str) -> _Marks:
     with zipfile.ZipFile(path) as archive:
-        book, links = (
-            ElementTree.XML(archive.read(f"xl/{part}")) for part in ("workbook.xml", "_rels/workbook.xml.rels")
-        )
+        book = ElementTree.XML(archive.read("xl/workbook.xml"))
+        links = ElementTree.XML(archive.read("xl/_rels/workbook.xml.rels"))
         entry = next(entry for entry in book.iterfind(".//{*}sheet") if entry.get("name") == sheet)
         key = next(value for name, value in entry.attrib.items() if name.endswith("}id"))
         target = next(link.attrib["Target"] for link in links if link.get("Id") == key)
@@ -129,7 +130,8 @@ def _marks(path: Path, sheet: str) -> _Marks:
             marks.hidden_columns += range(int(element.attrib["min"]) - 1, int(element.attrib["max"]))
         elif tag == "row":
             row = int(element.get("r", row + 2)) - 1
-            marks.hidden_rows += [row] if hidden else []
+            if hidden:
+                marks.hidden_rows.append(row)
             for place, cell in enumerate(element):
                 if cell.find("{*}f") is not None and cell.get("t") != "str":  # a stored text may be empty
                     stored[row, _column_of(cell.get("r"), place)] = cell.findtext("{*}v")
@@ -143,4 +145,7 @@ def _marks(path: Path, sheet: str) -> _Marks:
 def _column_of(address: str | None, place: int) -> int:
     if address is None:
         return place
-    return int(sum((ord(letter) - ord("@")) * 26**k for k, letter in enumerate(address.rstrip("0123456789")[::-1]))) - 1
+    number = 0
+    for letter in address.rstrip("0123456789"):
+        number = 26 * number + ord(letter) - ord("A") + 1
+    return number - 1

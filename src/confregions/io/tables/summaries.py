@@ -10,31 +10,35 @@ from ...designs.names import folded, names_ids
 from ...errors import InputError, listed
 from .table import Table
 
-# For a summary whose values don't add up, since rows were changed after it was made.
+# These labels reveal a summary whose values no longer add up, because rows were edited after it was computed.
 _NAMES = {"total", "totals", "grand total", "sum", "mean", "average", "median", "sd", "std"}
-_LONG = 5000  # rows, past which only a label of another kind is worth the search
+_LONG = 5000  # A table with more rows is searched only if a label near either end has no digit.
 
 
 def _summaries(values: Floats, labels: Sequence[str]) -> tuple[list[int], str | None]:
     """The rows that seem to be summaries, and in words what they hold if that is certain."""
     # Samples are mostly numbered, and summaries are not.
-    plain = [i for i, label in enumerate(labels) if not re.search(r"\d", label)]
-    found = _of_groups(values, plain) or find_summaries(values)
+    unnumbered = [i for i, label in enumerate(labels) if not re.search(r"\d", label)]
+    found = _of_groups(values, unnumbered) or find_summaries(values)
     if found:
-        shapes = [re.sub(r"[\d.,+-]+", "#", label) for label in labels]
-        samples = {shape for i, shape in enumerate(shapes) if i not in found.rows}
-        if found.certain and not any(shapes[i] in samples for i in found.rows):
+        patterns = [re.sub(r"[\d.,+-]+", "#", label) for label in labels]
+        samples = {pattern for i, pattern in enumerate(patterns) if i not in found.rows}
+        if found.certain and not any(patterns[i] in samples for i in found.rows):
             return found.rows, " and ".join(dict.fromkeys(map(str, found.statistics)))
-        if found.evidence >= 6 or found.rows == plain:
+        if found.evidence >= 6 or found.rows == unnumbered:
             return found.rows, None
     last = range(max(1, len(labels) - 5), len(labels))
     named = [i for i in last if folded(labels[i]).rstrip(":") in _NAMES and labels.count(labels[i]) == 1]
-    return list(range(named[0], len(labels))) if named else [], None
+    if not named:
+        return [], None
+    return list(range(named[0], len(labels))), None
 
 
 def _of_groups(values: Floats, rows: list[int]) -> Summaries | None:
     """The `rows`, if they stand in several blocks and each sums up the samples just above it."""
-    ends = [i + 1 for i in rows if i + 1 not in rows] if len(rows) < min(100, len(values) / 2) else []
+    if len(rows) >= min(100, len(values) / 2):
+        return None
+    ends = [i + 1 for i in rows if i + 1 not in rows]
     if len(ends) < 2:
         return None
     parts = [(start, find_summaries(values[start:end])) for start, end in pairwise([0, *ends])]
@@ -46,9 +50,10 @@ def _of_groups(values: Floats, rows: list[int]) -> Summaries | None:
 
 
 def without_summary_rows(table: Table) -> Table:
-    # The column that names the rows: of those with text, the one that repeats least.
-    texts = [0] if table.is_text(0) and names_ids(table.columns[0]) else table.text_columns()[:5] or [0]
-    labels = max(map(table.text, texts), key=lambda cells: len(set(cells)))
+    # The rows are labelled by a first column of ids, or else by the column of text that repeats least.
+    starts_with_ids = table.is_text(0) and names_ids(table.columns[0])
+    texts = [] if starts_with_ids else table.text_columns()[:5]
+    labels = max(map(table.text, texts or [0]), key=lambda cells: len(set(cells)))
     if len(labels) > _LONG and all(re.search(r"\d", label) for label in (*labels[:8], *labels[-8:])):
         return table
     rows, statistics = _summaries(table.some_numbers(), labels)
@@ -64,7 +69,7 @@ def without_summary_rows(table: Table) -> Table:
             f"with {flag} 0."
         )
     kept = table.take([i for i in range(len(table)) if i not in rows])
-    # A total may have been taken over rows that include a mean.
+    # Search again, since the total may have included a row of means.
     return without_summary_rows(kept.noting(f"left out {names} from {place}, the {statistics} of the other rows"))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 
@@ -30,7 +31,7 @@ class Table:
     notes: tuple[str, ...]  # whatever was skipped or inferred
     options: TableOptions
     genes_in_rows: bool = False  # as the file's format prescribes
-    about_samples: dict[str, dict[int, str]] = field(default_factory=dict)  # by the column's position in the file
+    about_samples: dict[str, dict[int, str]] = field(default_factory=dict)  # by variable, then position of column
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -69,14 +70,15 @@ class Table:
     def of_samples(self, columns: Sequence[int]) -> Table:
         """A table with a row for each sample, from what this one says about these columns."""
         about = self.about_samples
-        cells = np.array([[own.get(self.positions[j], "") for own in about.values()] for j in columns], dtype="T")
+        cells = np.array([[row.get(self.positions[j], "") for row in about.values()] for j in columns], dtype="T")
         lines = np.arange(1, len(cells) + 1)
         positions = tuple(range(len(about)))
         return replace(self._of([0], cells), columns=tuple(about), lines=lines, positions=positions, unit="sample")
 
     def _of(self, columns: Sequence[int], cells: Array) -> Table:
+        """A plain `Table` of these columns, even if this one is of a subclass."""
         return replace(
-            Table(**{own.name: getattr(self, own.name) for own in fields(Table)}),
+            Table(**{entry.name: getattr(self, entry.name) for entry in fields(Table)}),
             columns=tuple(self.columns[j] for j in columns),
             cells=cells,
             positions=tuple(self.positions[j] for j in columns),
@@ -130,18 +132,18 @@ class Table:
         """Whether most of what the column holds is not numbers."""
         cells = self.cells[:: max(1, len(self.cells) // 1000), column].tolist()
         values = [to_number(cell) for cell in cells if not is_fault(cell)]
-        return sum(value is None for value in values) > sum(value is not None and value == value for value in values)
+        n_numbers = sum(value is not None and not math.isnan(value) for value in values)
+        return values.count(None) > n_numbers
 
     def text_columns(self) -> list[int]:
-        """The positions of the columns of words. One with words for some values, as in <LOD, is not among them."""
+        """The positions of the columns of text. A column of numbers with a few words, such as <LOD, is not one."""
         top = self.cells[:: max(1, len(self.cells) // 8)]
         values, bad = to_numbers(top, self.decimal, stated=False)
-        return [
-            int(j) for j in np.flatnonzero(bad.any(axis=0) & ~np.isfinite(values).any(axis=0)) if self.is_text(int(j))
-        ]
+        candidates = np.flatnonzero(bad.any(axis=0) & ~np.isfinite(values).any(axis=0)).tolist()
+        return [j for j in candidates if self.is_text(j)]
 
     def some_numbers(self) -> Floats:
-        """A spread of the columns, with NaN for whatever is no number."""
+        """Up to 50 evenly spaced columns, with NaN for every cell that is not a number."""
         return self._parse(range(0, len(self.columns), 1 + len(self.columns) // 50))[0]
 
     def dates(self, column: int) -> pd.DatetimeIndex | None:
@@ -171,21 +173,27 @@ class Table:
     def _typed(self, j: int, checked: bool) -> Array:
         cells = self.text(j)
         values, bad = self._parse([j])
-        padded = all(map(str.isdecimal, cells)) and any(len(cell) > 1 and cell[0] == "0" for cell in cells)
-        words = any(to_number(cell) is None for cell in self.cells[bad[:, 0], j].tolist())
-        # A few numbers beside words are labels (0, 10, placebo). Many are measurements with a typo.
-        labels = self.is_text(j) or (words and len(np.unique(values[np.isfinite(values)])) < 4)
-        if labels or (not checked and (bad.any() or np.isinf(values).any())) or (padded and names_ids(self.columns[j])):
+        is_padded = all(map(str.isdecimal, cells)) and any(len(cell) > 1 and cell[0] == "0" for cell in cells)
+        are_ids = is_padded and names_ids(self.columns[j])
+        has_words = any(to_number(cell) is None for cell in self.cells[bad[:, 0], j].tolist())
+        # Words beside a few distinct numbers are labels (0, 10, placebo). Beside many, they are typos.
+        are_labels = self.is_text(j) or (has_words and len(np.unique(values[np.isfinite(values)])) < 4)
+        has_faults = bad.any() or np.isinf(values).any()
+        if are_ids or are_labels or (has_faults and not checked):
             return np.array([None if cell in MISSING_LABELS else cell for cell in cells], dtype=object)
         numbers = self.matrix([j], allow_missing=True)[:, 0]
         return numbers.astype(np.int64) if np.all((numbers % 1 == 0) & (np.abs(numbers) < 2**53)) else numbers
 
     def _parse(self, columns: Sequence[int]) -> tuple[Floats, Bools]:
-        run = len(columns) > 0 and list(columns) == list(range(columns[0], columns[-1] + 1))
-        cells = self.cells[:, columns[0] : columns[-1] + 1] if run else self.cells[:, list(columns)]  # a run is a view
+        """The values of these columns, and which cells are not numbers."""
+        if len(columns) > 0 and list(columns) == list(range(columns[0], columns[-1] + 1)):
+            cells = self.cells[:, columns[0] : columns[-1] + 1]  # A slice avoids a copy.
+        else:
+            cells = self.cells[:, list(columns)]
         return to_numbers(cells, self.decimal, stated=self.options.decimal is not None)
 
     def _complaint(self, row: int, j: int, text_remedy: str) -> str:
+        """The error message for a cell that can't be used as a number."""
         cell = self.cells[row, j]
         place = self.place(row, j)
         flag = self.options.prefix

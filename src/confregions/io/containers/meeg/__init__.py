@@ -13,8 +13,11 @@ def adapt(data: Any, options: ReadOptions) -> Dataset | None:
         return None
     from .recordings import recordings_of
 
-    recordings = recordings_of(Members.of(data), options)  # says so if MNE is missing, which the rest import
+    # This explains how to install MNE if it is missing, so it must come before the modules that import MNE.
+    recordings = recordings_of(Members.of(data), options)
     from .sensors import sensor_dataset
     from .sources import source_dataset
 
-    return (source_dataset if hasattr(recordings.items[0], "vertices") else sensor_dataset)(recordings, options)
+    if hasattr(recordings.items[0], "vertices"):
+        return source_dataset(recordings, options)
+    return sensor_dataset(recordings, options)

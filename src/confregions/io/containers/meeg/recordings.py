@@ -38,7 +38,8 @@ class Recordings:
         model = self.items[0]
         for item, title in zip(self.items, self.titles, strict=True):
             for name, unit in _AXES.items():
-                ours, theirs = (np.asarray(getattr(own, name, ())) for own in (item, model))
+                ours = np.asarray(getattr(item, name, ()))
+                theirs = np.asarray(getattr(model, name, ()))
                 # Files keep the first time and the step in float32.
                 tolerance = 0.01 * np.diff(theirs).min() if len(theirs) > 1 else 1e-6
                 if ours.shape != theirs.shape or not np.allclose(ours, theirs, rtol=0, atol=tolerance):
@@ -53,7 +54,11 @@ class Recordings:
             values = np.subtract(values[: self.count], values[self.count :], dtype=np.result_type(values, np.float64))
         dataset = Dataset.of(values, workers, pd.Index(self.names) if self.names else None, space)
         reading = {"Data": self.description, "Samples": f"n = {len(values):,}", **reading}
-        table = _of_trials(self.items[0]) if self.has_trials else _of_averages(self.items[: self.count])
+        table = (
+            _annotations_of_trials(self.items[0])
+            if self.has_trials
+            else _annotations_of_averages(self.items[: self.count])
+        )
         return replace(dataset, reading=reading, annotations=Annotations.of(table, by_name_only=True))
 
 
@@ -62,7 +67,7 @@ def recordings_of(members: Members, options: ReadOptions) -> Recordings:
     items = recordings.items
     titles = recordings.titles
     if len(items) > 1 and any(map(_has_trials, items)):
-        # Trials of one recording are not independent of each other as recordings are.
+        # Trials within a recording are not independent samples, so each recording contributes its average.
         items = [item.average() if _has_trials(item) else item for item in items]
         recordings = replace(
             recordings, items=items, description=f"{recordings.description}, each one's trials averaged"
@@ -87,13 +92,9 @@ def _kind(item: Any, title: str) -> str:
         )
     if hasattr(item, "vertices"):
         return f"a {type(item).__name__}"
-    return (
-        "an evoked response"
-        if not hasattr(item, "freqs")
-        else "a time-frequency map"
-        if hasattr(item, "times")
-        else "a spectrum"
-    )
+    if not hasattr(item, "freqs"):
+        return "an evoked response"
+    return "a time-frequency map" if hasattr(item, "times") else "a spectrum"
 
 
 def _has_trials(item: Any) -> bool:
@@ -102,7 +103,7 @@ def _has_trials(item: Any) -> bool:
 
 def _from_objects(members: Members) -> Recordings:
     items = members.items
-    names = members.names or _own_names(items)
+    names = members.names or _distinct_names(items)
     titles = [f"sample {name!r}" for name in names] if names else [f"sample {i}" for i in range(len(items))]
     kind = type(items[0]).__name__.removesuffix("Array")
     if len(items) == 1:
@@ -110,11 +111,11 @@ def _from_objects(members: Members) -> Recordings:
     return Recordings(items, titles, len(items), names, f"{len(items):,} {kind} objects")
 
 
-def _own_names(items: list[Any]) -> list[str] | None:
+def _distinct_names(items: list[Any]) -> list[str] | None:
     """Their subjects, their files or their comments: the first of these that tells them all apart."""
     files = [getattr(item, "filename", None) for item in items]
     # MNE writes comments such as "0.48 × left + 0.52 × right", whose weights differ by chance.
-    comments = [comment if "×" not in (comment := str(getattr(item, "comment", "") or "")) else "" for item in items]
+    comments = ["" if "×" in comment else comment for comment in map(_comment, items)]
     candidates = [
         [_subject(item) for item in items],
         list(names_of([Path(file) for file in files if file], MNE_SUFFIX)) if all(files) else [""],
@@ -129,19 +130,21 @@ def _subject(item: Any) -> str:
     return str((getattr(item, "info", {}).get("subject_info") or {}).get("his_id") or "")
 
 
-def _of_averages(items: list[Any]) -> pd.DataFrame:
-    columns = {"subject": map(_subject, items), "condition": (getattr(item, "comment", None) or "" for item in items)}
-    return pd.DataFrame({name: labels for name, own in columns.items() if all(labels := list(map(str, own)))})
+def _comment(item: Any) -> str:
+    return str(getattr(item, "comment", None) or "")
 
 
-def _of_trials(epochs: Any) -> pd.DataFrame:
+def _annotations_of_averages(items: list[Any]) -> pd.DataFrame:
+    columns = {"subject": list(map(_subject, items)), "condition": list(map(_comment, items))}
+    return pd.DataFrame({name: labels for name, labels in columns.items() if all(labels)})
+
+
+def _annotations_of_trials(epochs: Any) -> pd.DataFrame:
     events = {code: name for name, code in epochs.event_id.items()}
     conditions = pd.DataFrame({"condition": [events.get(code, str(code)) for code in epochs.events[:, 2]]})
-    return (
-        conditions
-        if epochs.metadata is None
-        else conditions.assign(**{str(name): column.to_numpy() for name, column in epochs.metadata.items()})
-    )
+    if epochs.metadata is None:
+        return conditions
+    return conditions.assign(**{str(name): column.to_numpy() for name, column in epochs.metadata.items()})
 
 
 def _span(values: Array, unit: str) -> str:
@@ -149,8 +152,8 @@ def _span(values: Array, unit: str) -> str:
 
 
 def _from_files(members: Members, options: ReadOptions) -> Recordings:
-    paths = _without_twins(members.items)
-    minus = _without_twins(options.minus)
+    paths = _one_per_estimate(members.items)
+    minus = _one_per_estimate(options.minus)
     refuse_twice([*paths, *minus])
     if len(paths) == 1:
         if minus or options.minus_condition:
@@ -158,12 +161,7 @@ def _from_files(members: Members, options: ReadOptions) -> Recordings:
                 "Subtracting needs a file for each subject. To compare the trials in one file, give --group condition "
                 "--contrast A B."
             )
-        items = _read(paths[0], options.condition)
-        titles = [str(paths[0])] if len(items) == 1 else [f"{paths[0]}, entry {i + 1}" for i in range(len(items))]
-        what = "trials" if len(items) == 1 else f"{len(items):,} entries"
-        return Recordings(
-            items, titles, len(items), _own_names(items) if items[1:] else None, f"the {what} of {paths[0]}"
-        )
+        return _from_one_file(paths[0], options.condition)
     description = f"{len(paths):,} files ({paths[0]} to {paths[-1]})"
     if options.condition:
         description += f", condition {options.condition!r}"
@@ -171,20 +169,31 @@ def _from_files(members: Members, options: ReadOptions) -> Recordings:
         if len(minus) != len(paths):
             raise InputError(f"There are {len(paths):,} files, but {len(minus):,} after --minus. Each needs one.")
         order, how = paired(paths, minus, MNE_SUFFIX, options.by_position)
-        minus, description = [minus[i] for i in order], f"{description} minus {len(minus):,} files, paired by {how}"
+        minus = [minus[i] for i in order]
+        description += f" minus {len(minus):,} files, paired by {how}"
     elif options.minus_condition:
         minus = paths
-        description = f"{description} minus {options.minus_condition!r}"
+        description += f" minus {options.minus_condition!r}"
     items = [_only(path, options.condition) for path in paths]
     items += [_only(path, options.minus_condition or options.condition) for path in minus]
     names = members.names or names_of(paths, MNE_SUFFIX)
     return Recordings(items, list(map(str, [*paths, *minus])), len(paths), names, description)
 
 
-def _without_twins(paths: Sequence[Path]) -> list[Path]:
+def _from_one_file(path: Path, condition: str | None) -> Recordings:
+    items = _read(path, condition)
+    if len(items) == 1:
+        return Recordings(items, [str(path)], 1, None, f"the trials of {path}")
+    titles = [f"{path}, entry {i + 1}" for i in range(len(items))]
+    return Recordings(items, titles, len(items), _distinct_names(items), f"the {len(items):,} entries of {path}")
+
+
+def _one_per_estimate(paths: Sequence[Path]) -> list[Path]:
     """A wildcard finds both hemispheres of a source estimate, and MNE reads both from either."""
     return [
-        own for own in paths if not (own.name.endswith("-rh.stc") and own.with_name(f"{own.name[:-7]}-lh.stc") in paths)
+        path
+        for path in paths
+        if not (path.name.endswith("-rh.stc") and path.with_name(f"{path.name[:-7]}-lh.stc") in paths)
     ]
 
 
@@ -192,7 +201,7 @@ def _only(path: Path, condition: str | None) -> Any:
     item, *others = _read(path, condition)
     if others:
         raise InputError(
-            f"{path} holds several conditions: {listed(own.comment for own in (item, *others))}. Choose one with "
+            f"{path} holds several conditions: {listed(entry.comment for entry in (item, *others))}. Choose one with "
             "--condition, or a difference with --minus-condition too. In Python, read them with MNE and pass a list."
         )
     return item
@@ -215,19 +224,23 @@ def _read(path: Path, condition: str | None) -> list[Any]:
         else:
             raise InputError(f"{path} holds no evoked responses or epochs, but {kind} data. Give -ave or -epo files.")
     items = [
-        own for own in (found if isinstance(found, list) else [found]) if getattr(own, "kind", "") != "standard_error"
+        item
+        for item in (found if isinstance(found, list) else [found])
+        if getattr(item, "kind", "") != "standard_error"
     ]
     if not items:
         raise InputError(f"{path} holds standard errors only. Give files of averages.")
-    if condition is None:
-        return items
+    return items if condition is None else _of_condition(items, condition, path)
+
+
+def _of_condition(items: list[Any], condition: str, path: Path) -> list[Any]:
     if _has_trials(items[0]):
         try:
             return [items[0][condition]]
         except KeyError:
             known = list(items[0].event_id)
     else:
-        known = [getattr(own, "comment", None) for own in items]
+        known = [getattr(item, "comment", None) for item in items]
         if condition in known:
-            return [own for own, comment in zip(items, known, strict=True) if comment == condition]
+            return [item for item, comment in zip(items, known, strict=True) if comment == condition]
     raise InputError(f"{path} has no condition {condition!r}. It has {listed(filter(None, known)) or 'none'}.")

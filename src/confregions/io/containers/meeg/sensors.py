@@ -31,12 +31,7 @@ def sensor_dataset(recordings: Recordings, options: ReadOptions) -> Dataset:
     items = recordings.items
     titles = recordings.titles
     first = recordings.items[0]
-    channels = _data_channels(first, titles[0])
-    for item, title in zip(items, titles, strict=True):
-        own = _data_channels(item, title)
-        aligned(list(own), list(channels), "data channels", title, titles[0], _EQUALIZE)
-        if retyped := [name for name in own if own[name] != channels[name]]:
-            raise InputError(f"{listed(retyped)} have other types in {title} than in {titles[0]}. Set them alike.")
+    channels = _common_channels(recordings)
     times_bad = Counter(name for item in items for name in set(item.info["bads"]) if name in channels)
     bad = [name for name in channels if times_bad[name] >= (len(items) if options.keep_partial else 1)]
     good = [name for name in channels if name not in bad]
@@ -55,12 +50,15 @@ def sensor_dataset(recordings: Recordings, options: ReadOptions) -> Dataset:
         raise InputError(f"{titles[0]} has an axis of tapers or segments. Compute its power, averaged over them.")
 
     others = [name for name in first.ch_names if name not in channels]
-    notes = [
-        f"{counted(len(names), 'channel')} {why} ({listed(names)})"
-        for names, why in ((bad, "marked bad" + " in some sample" * (len(items) > 1)), (others, "of other types"))
-        if names
-    ]
-    reading = {"Coordinates": space.in_words} | ({"Left out": "; ".join(notes)} if notes else {})
+    notes = []
+    if bad:
+        where = " in some sample" if len(items) > 1 else ""
+        notes.append(f"{counted(len(bad), 'channel')} marked bad{where} ({listed(bad)})")
+    if others:
+        notes.append(f"{counted(len(others), 'channel')} of other types ({listed(others)})")
+    reading = {"Coordinates": space.in_words}
+    if notes:
+        reading["Left out"] = "; ".join(notes)
     return recordings.dataset(values, space, reading, options.workers)
 
 
@@ -69,8 +67,20 @@ def axes_of(item: Any) -> list[Axis]:
     return frequency + ([Axis("time", pd.Index(item.times), "ms", 1000)] if hasattr(item, "times") else [])
 
 
+def _common_channels(recordings: Recordings) -> dict[str, str]:
+    """The first sample's data channels, after checking that every sample has the same ones."""
+    first_title = recordings.titles[0]
+    expected = _data_channels(recordings.items[0], first_title)
+    for item, title in zip(recordings.items, recordings.titles, strict=True):
+        channels = _data_channels(item, title)
+        aligned(list(channels), list(expected), "data channels", title, first_title, _EQUALIZE)
+        if retyped := [name for name in channels if channels[name] != expected[name]]:
+            raise InputError(f"{listed(retyped)} have other types in {title} than in {first_title}. Set them alike.")
+    return expected
+
+
 def _data_channels(item: Any, title: str) -> dict[str, str]:
-    """Their types, by name. MEG's reference sensors measure the room."""
+    """The type of each data channel, by name. MEG's reference sensors are left out, since they record the room."""
     kinds = set(item.info.get_channel_types("all", only_data_chs=True)) - {"ref_meg"}
     channels = {
         name: kind for name, kind in zip(item.ch_names, item.info.get_channel_types(), strict=True) if kind in kinds
@@ -96,11 +106,11 @@ def _info_of(item: Any, channels: list[str]) -> Any:
     info = mne.pick_info(item.info, [item.ch_names.index(name) for name in channels], verbose="error")
     info["bads"] = []
     info["subject_info"] = None
-    # Reading a result back would apply the projectors that are still waiting, even to p-values.
-    waiting = [i for i, projector in enumerate(info["projs"]) if not projector["active"]]
-    return (
-        mne.EvokedArray(np.zeros((len(channels), 1)), info, verbose="error").del_proj(waiting).info if waiting else info
-    )
+    # Remove the inactive projectors. MNE would apply them when it reads a saved result, even one of p-values.
+    inactive = [i for i, projector in enumerate(info["projs"]) if not projector["active"]]
+    if not inactive:
+        return info
+    return mne.EvokedArray(np.zeros((len(channels), 1)), info, verbose="error").del_proj(inactive).info
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -188,7 +198,7 @@ class SensorSpace(LabelledSpace):
 
     def _unplaced(self, rows: Ints) -> list[str]:
         channels = (self.info["chs"][row] for row in rows)
-        return [own["ch_name"] for own in channels if not np.linalg.norm(own["loc"][:3]) > 0]
+        return [channel["ch_name"] for channel in channels if not np.linalg.norm(channel["loc"][:3]) > 0]
 
 
 def _in_template(name: str) -> str:

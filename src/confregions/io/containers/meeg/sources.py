@@ -43,7 +43,7 @@ def source_dataset(recordings: Recordings, options: ReadOptions) -> Dataset:
         first.data.shape,
         axes=[Axis("vertex", labels, is_ordered=False), *axes_of(first)],
         kind=type(first),
-        vertices=[own.copy() for own in first.vertices],
+        vertices=[indices.copy() for indices in first.vertices],
         timing=(first.tmin, first.tstep),
         subject=subjects.pop() if len(subjects) == 1 else None,
         source_spaces=_source_spaces(options.mesh, first.vertices),
@@ -72,7 +72,7 @@ def _source_spaces(mesh: Any, vertices: list[Ints]) -> Any:
     if mesh is not None and not (
         isinstance(mesh, mne.SourceSpaces)
         and len(mesh) == len(vertices)
-        and all(np.isin(own, part["vertno"]).all() for own, part in zip(vertices, mesh, strict=True))
+        and all(np.isin(indices, part["vertno"]).all() for indices, part in zip(vertices, mesh, strict=True))
     ):
         raise InputError("`mesh` must be the source spaces that hold these vertices: SourceSpaces, or a -src.fif file.")
     return mesh
@@ -101,7 +101,7 @@ class SourceSpace(LabelledSpace):
         return "the source space's neighbours, and consecutive times"
 
     def wrap(self, values: ArrayLike) -> Any:
-        vertices = [own.copy() for own in self.vertices]
+        vertices = [indices.copy() for indices in self.vertices]
         return self.kind(self.shaped(values).astype(np.float64), vertices, *self.timing, subject=self.subject)
 
     def save(self, path: Path, values: ArrayLike, intent: Intent) -> None:
@@ -122,7 +122,9 @@ class SourceSpace(LabelledSpace):
     def first_adjacency(self) -> Any:
         if self.source_spaces is None:
             size = len(self.vertices[0])
-            is_whole = len(self.vertices) == 2 and all(np.array_equal(own, np.arange(size)) for own in self.vertices)
+            is_whole = len(self.vertices) == 2 and all(
+                np.array_equal(indices, np.arange(size)) for indices in self.vertices
+            )
             if self.subject == "fsaverage" and is_whole and size in _ICOSAHEDRA:
                 triangles = mne.grade_to_tris(_ICOSAHEDRA[size], verbose="error")
                 return mne.spatial_tris_adjacency(triangles, verbose="error")
@@ -134,7 +136,7 @@ class SourceSpace(LabelledSpace):
         except (ValueError, RuntimeError) as error:
             raise InputError(f"MNE finds no neighbours in `mesh`: {error} Give `adjacency` instead.") from error
         used = np.concatenate(
-            [np.isin(part["vertno"], own) for own, part in zip(self.vertices, self.source_spaces, strict=True)]
+            [np.isin(part["vertno"], indices) for indices, part in zip(self.vertices, self.source_spaces, strict=True)]
         )
         if len(used) != matrix.shape[0]:
             raise InputError("MNE finds neighbours in only a part of `mesh`. Give `adjacency` instead.")
