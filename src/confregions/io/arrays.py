@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,7 +13,18 @@ from ..errors import InputError, listed
 from .names import find_name
 from .options import SampleFiles
 from .paths import library_for, reading_as
-from .samples import Samples, Sliceable, numbered
+
+
+class Sliceable(Protocol):
+    """An array in memory or on disk."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+    def __getitem__(self, key: Any, /) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -61,18 +72,23 @@ class _Transposed:
 
     def __getitem__(self, key: Any) -> Array:
         keys = list(key) if isinstance(key, tuple) else [key]
-        gap = next((i for i, own in enumerate(keys) if own is ...), len(keys))
-        keys[gap : gap + 1] = [slice(None)] * (self.ndim - len(keys) + (gap < len(keys)))
+        # Write out the axes that an ellipsis stands for. A short key has an implied one at its end.
+        if not any(part is ... for part in keys):
+            keys.append(...)
+        gap = next(i for i, part in enumerate(keys) if part is ...)
+        keys[gap : gap + 1] = [slice(None)] * (self.ndim - len(keys) + 1)
         stored = np.asarray(self.array[tuple(keys[self.axes.index(axis)] for axis in range(self.ndim))])
-        left = [axis for axis, own in zip(self.axes, keys, strict=True) if not isinstance(own, int | np.integer)]
-        return stored.transpose([sorted(left).index(axis) for axis in left])
+        # An integer index removes its axis.
+        remaining = [axis for axis, part in zip(self.axes, keys, strict=True) if not isinstance(part, int | np.integer)]
+        return stored.transpose([sorted(remaining).index(axis) for axis in remaining])
 
 
 def _transposed(array: Sliceable, axes: tuple[int, ...]) -> Sliceable:
     return array.transpose(axes) if isinstance(array, np.ndarray) else _Transposed(array, axes)
 
 
-def array_samples(path: Path, minus: Path | None, source: SampleFiles) -> Samples:
+def array_samples(path: Path, minus: Path | None, source: SampleFiles) -> tuple[Sliceable, dict[str, str]]:
+    """The values with the samples on axis 0, and in words how they were read."""
     values, data = open_array(path, source)
     if minus is not None:
         other, subtracted = open_array(minus, source)
@@ -88,10 +104,11 @@ def array_samples(path: Path, minus: Path | None, source: SampleFiles) -> Sample
         "Samples": f"n = {n:,}, along the {'last' if source.samples_in == 'columns' else 'first'} axis",
         "Coordinates": f"K = {math.prod(shape):,}" + (f", shaped {' × '.join(map(str, shape))}" if shape[1:] else ""),
     }
-    return Samples(values, numbered("sample", n), reading)
+    return values, reading
 
 
 def open_array(path: Path, source: SampleFiles) -> tuple[Sliceable, str]:
+    """The array with its samples on axis 0, and its name for messages."""
     array, name = _open_npy(path, source) if path.suffix.lower() == ".npy" else _open_store(path, source.dataset)
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} holds {array.dtype}, not real numbers. Save it as floats or integers.")
@@ -136,10 +153,13 @@ def _open_store(path: Path, dataset: str | None) -> tuple[Sliceable, str]:
     if not names:
         raise InputError(f"{path} holds no named arrays. Check the file, or leave out --dataset.")
     if dataset is None:
-        names = [name for name in names if math.prod(members[name].shape) > 1] or names  # not a sampling rate
-    if dataset is None and len(names) > 1:
-        raise InputError(f"{path} holds several arrays: {listed(names)}. Choose one with --dataset.")
-    name = names[0 if dataset is None else find_name(dataset.strip("/"), names, "array", str(path))]
+        # Single numbers, such as a sampling rate, are not candidates.
+        names = [name for name in names if math.prod(members[name].shape) > 1] or names
+        if len(names) > 1:
+            raise InputError(f"{path} holds several arrays: {listed(names)}. Choose one with --dataset.")
+        name = names[0]
+    else:
+        name = names[find_name(dataset.strip("/"), names, "array", str(path))]
     return members[name], f"{path} (array {name!r})"
 
 
