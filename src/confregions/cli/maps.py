@@ -171,7 +171,7 @@ def clusters(*, maps: MapOptions, **shared: Any) -> None:
 @click.command("discoveries", cls=SectionedCommand, short_help="How many effects are real, in any set that you pick.")
 @click.option(
     "--template",
-    type=click.Choice(["elbow", "simes"], case_sensitive=False),
+    type=click.Choice(["elbow", "linear", "shifted"], case_sensitive=False),
     default="elbow",
     show_default=True,
     help="The family of thresholds.",
