@@ -11,9 +11,10 @@ import pandas as pd
 
 from ..plots.fit import plot_fit, plot_residuals
 from ..signal.regression.ball import RegressionBall
-from ..signal.regression.base import Ball, ModelBall, rounded_up
+from ..signal.regression.base import Ball, ModelBall
 from ..signal.regression.estimator import EstimatorBall
 from ..signal.regression.selection_ball import SelectionBall
+from ..wording.regression import rounded_up
 from ..words import percent
 from .findings import Check, Findings, Picture
 from .mean_over import mean_numbers, mean_text

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..signal.multiscale import wording
 from ..signal.multiscale.result import SignalBand
-from ..signal.regression.base import rounded_up
 from ..signal.regression.inputs import x_text
+from ..wording.regression import rounded_up
 from ..words import percent
 from .findings import Findings, Picture
 from .mean_over import bounds_text, mean_numbers, mean_text
@@ -36,7 +35,8 @@ def signal_findings(
     """`above` and `below` are values to compare the signal with; `mean_over` lists ranges of x to bound its mean on."""
     changes = band.changes
     place = _place_text(band)
-    facts = {label: text for label, text in band.facts().items() if label != "Found"}
+    facts = band.facts()
+    found = facts.pop("Found")
     numbers: dict[str, Any] = {
         "n": band.curve.y.size,
         "confidence_level": band.confidence_level,
@@ -60,7 +60,7 @@ def signal_findings(
     if mean_over:
         facts["True mean"] = "; ".join(map(mean_text, numbers["means"]))
     level = percent(band.confidence_level)
-    answer = f"With {level} confidence, all of these are real: {wording.findings(band)}."
+    answer = f"With {level} confidence, all of these are real: {found}."
     if changes.empty:
         answer = f"No rise or fall is sure at {level} confidence. The signal may still change by less than can be seen."
     caption = (

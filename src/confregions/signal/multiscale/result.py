@@ -14,10 +14,12 @@ from ...arrays import Array, Floats, Ints
 from ...errors import InputError
 from ...plots.plot_data import ABOVE, BELOW, FAR_ABOVE, FAR_BELOW
 from ...result import Result
+from ...wording import signal as wording
 from ..regression.base import Interval
 from ..regression.noise import Noise
 from ..regression.observations import Observations
-from . import stretches, wording
+from . import stretches
+from .critical import DRAWS
 from .curve import Curve
 from .fit import haar_fit
 from .intervals import Intervals
@@ -154,14 +156,40 @@ class SignalBand(Result):
 
     @property
     def guarantee(self) -> str:
-        return wording.guarantee(self)
+        return wording.guarantee(self._summary)
 
     @property
     def methods(self) -> str:
-        return wording.methods(self)
+        return wording.methods(self._summary, self._found)
 
     def facts(self) -> dict[str, str]:
-        return wording.facts(self)
+        return wording.facts(self._summary, self._found)
+
+    @property
+    def _summary(self) -> wording.SignalSummary:
+        return wording.SignalSummary(
+            confidence_level=self.confidence_level,
+            n_observations=self.curve.y.size,
+            n_distinct=self.curve.size,
+            sigma=self.sigma,
+            sigma_given=self.stated is not None,
+            correlation=self.correlation,
+            estimated_correlation=self.estimated_correlation,
+            weighted=self.intervals.plain < self.intervals.start.size,
+            threshold=self.intervals.threshold,
+            n_draws=DRAWS,
+            seed=self.seed,
+        )
+
+    @property
+    def _found(self) -> str:
+        _, _, direction = self._changes
+        return wording.findings(
+            peaks=self._peaks.top.size,
+            troughs=self._troughs.top.size,
+            rising=int(np.sum(direction > 0)),
+            falling=int(np.sum(direction < 0)),
+        )
 
     @functools.cached_property
     def _flanks(self) -> stretches.Flanks:

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from ...arguments import probability
 from ...errors import InputError
-from ...words import counted, percent
-from .base import Interval, ModelBall, rounded_up
+from ...wording import regression as wording
+from .base import Interval, ModelBall
 from .guard import guarded
 from .model_radii import checked_fit_level, model_radii, unsmoothed
 from .models.auto import Auto
@@ -94,56 +94,29 @@ class RegressionBall(ModelBall):
 
     @property
     def methods(self) -> str:
-        families = ", ".join(dict.fromkeys(model.family for model in self.models))
-        noise = self.data.noise
-        replicates = (
-            " from replicates. Its χ² interval was counted in the error probability; the means of the replicates, "
-            "which need none, were given an F ball"
-        )
-        return (
-            f"The {self.center.size:,} observations were fitted by least squares in {len(self.models):,} linear models "
-            f"({families}), each with a share of the error probability fixed in advance. "
-            f"{construction(self.fit_level)} "
-            f"The noise was taken to be independent and Gaussian, with standard deviation {noise.description}"
-            f"{replicates * bool(noise.dof)}. {noise.guard_method}"
-            f"The least ball was that of {self.model.name}: with {percent(self.confidence_level)} confidence, the "
-            f"root-mean-square error of this fit is at most {self.in_units(self.rms_radius)}."
+        return wording.regression_methods(
+            self._summary,
+            model=self.model.name,
+            n_models=len(self.models),
+            families=dict.fromkeys(model.family for model in self.models),
+            fit_level=self.fit_level,
         )
 
     def facts(self) -> dict[str, str]:
-        noise = self.data.noise
-        root_n = math.sqrt(self.center.size)
-        facts = {
-            "Model": f"{self.model.name} (dimension {self.model.dimension:,}), the best of "
-            f"{counted(len(self.models), 'model')} by the {self.method} method",
-            **self._radius_facts(),
-        }
-        if noise.dof:
-            facts["Noise"] += f", and allowed to be {noise.low * noise.unit:.3g} to {noise.high * noise.unit:.3g}"
+        summary = self._summary
+        facts = wording.regression_facts(
+            summary,
+            model=self.model.name,
+            dimension=self.model.dimension,
+            n_models=len(self.models),
+            method=self.method,
+        )
+        if self.data.noise.dof:
             return facts
-        if noise.high < 1.02:
-            facts["If σ is off"] = (
-                f"with σ known only to 2% (`sigma_tolerance=0.02`) the radius would be "
-                f"{self.in_units(self.radius_at_tolerance(0.02) / root_n)} RMS"
-            )
-        low, high = (bound / root_n for bound in self.theory_bounds)
-        facts["Theory"] = (
-            f"if the truth is in this model, then in {percent(1 - self._alpha)} of runs this ball's RMS radius is "
-            f"under {self.in_units(high)}; no honest ball can promise under {abs(rounded_up(-low)):g}"
-        )
-        return facts
-
-
-def construction(fit_level: float | None) -> str:
-    """How the radius of a model was found, for a methods section."""
-    if fit_level is None:
-        return (
-            "Each model's radius bounded its bias by inverting the noncentral χ² law of its residual, and its noise "
-            "by a χ² quantile, a variant of the confidence balls of Baraud (2004)."
-        )
-    return (
-        f"Each model that passed a χ² test of fit at level {percent(fit_level)} was given the radius of Baraud (2004)."
-    )
+        if self.data.noise.high < 1.02:
+            facts |= wording.tolerance_fact(summary, self.radius_at_tolerance(0.02))
+        low, high = self.theory_bounds
+        return facts | wording.theory_fact(summary, low, high, self._alpha)
 
 
 def regression_ball(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import decimal
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,6 +11,8 @@ from numpy.typing import ArrayLike
 
 from ...arrays import Floats
 from ...result import Result
+from ...wording import regression as wording
+from ...wording.regression import rounded_up as rounded_up
 from ...words import percent
 from .chi2 import upper_quantile
 from .model_radii import ModelRow
@@ -21,11 +22,6 @@ from .observations import Scaled
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
-
-
-def rounded_up(value: float, digits: int = 4) -> float:
-    """So that a printed bound still holds."""
-    return float(decimal.Context(digits, decimal.ROUND_CEILING).create_decimal(value))
 
 
 class Interval(NamedTuple):
@@ -75,11 +71,11 @@ class Ball(Result):
 
     @property
     def guarantee(self) -> str:
-        return f"{self._claim} This holds for any signal, {self._assumption}."
+        return wording.guarantee(self._summary)
 
     def in_units(self, rms: float) -> str:
         """A root-mean-square distance in words, rounded up."""
-        return f"{rounded_up(rms):g}" + (" error bars" if self.data.noise.per_point else "")
+        return wording.in_units(rms, self.data.noise.per_point)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each observation."""
@@ -97,38 +93,19 @@ class Ball(Result):
         return plot_fit(observed.shown_x, observed.y.ravel(), self.center.ravel(), names=names, note=note, ax=ax)
 
     @property
-    def _claim(self) -> str:
-        return (
-            f"With probability at least {percent(self.confidence_level)}, the root-mean-square distance from the fit "
-            f"to the true means of the {self.center.size:,} observations is within the radius; single points may be "
-            "further off."
+    def _summary(self) -> wording.BallSummary:
+        noise = self.data.noise
+        return wording.BallSummary(
+            shape=self.center.shape,
+            confidence_level=self.confidence_level,
+            radius=self.radius,
+            trivial_radius=self.trivial_radius,
+            sigma=noise.sigma,
+            dof=noise.dof,
+            stated_low=noise.stated_low,
+            low=noise.low,
+            high=noise.high,
         )
-
-    @property
-    def _assumption(self) -> str:
-        noise = self.data.noise
-        if noise.dof:
-            return "if the noise is independent and Gaussian, of one unknown variance, and equal x have equal means"
-        return f"if the noise is independent and Gaussian, with standard deviation {noise.description}"
-
-    def _radius_facts(self) -> dict[str, str]:
-        noise = self.data.noise
-        root_n = math.sqrt(self.center.size)
-        radius = f"{self.in_units(self.rms_radius)} (root mean square); Euclidean {rounded_up(self.radius):g}"
-        if noise.per_point:
-            radius += f"; at most {rounded_up(self.rms_radius * np.max(noise.sigma)):g} RMS in the units of the data"
-        facts = {
-            "Observations": " × ".join(f"{k:,}" for k in self.center.shape),
-            "Noise": f"standard deviation {noise.description}",
-            "Radius": radius,
-            "Classical ball": f"{self.in_units(self.trivial_radius / root_n)} RMS, with no smoothing or selection",
-        }
-        if noise.low < noise.stated_low:
-            facts["Guard"] = (
-                f"the data scatter {noise.low:.3g} times as much as stated, and the radius allows for that "
-                "(approximately). `sigma_tolerance=0` declares σ exact"
-            )
-        return facts
 
 
 @dataclass(frozen=True, eq=False, repr=False)

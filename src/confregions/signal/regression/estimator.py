@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from ...arguments import Rng, probability, seed_of, stream
 from ...arrays import Floats
 from ...errors import InputError
-from ...words import percent
+from ...wording import regression as wording
 from .base import Ball
 from .guard import guarded
 from .inputs import finite_array, shaped_like
@@ -55,26 +55,14 @@ class EstimatorBall(Ball):
 
     @property
     def guarantee(self) -> str:
-        return (
-            f"{super().guarantee} The estimator must see the data only through its arguments, and the seed must not "
-            "be picked for its result."
-        )
+        return wording.estimator_guarantee(self._summary)
 
     @property
     def methods(self) -> str:
-        return (
-            f"The noise was taken to be independent and Gaussian, with standard deviation "
-            f"{self.data.noise.description}. Simulated noise Z of that size (seed {self.seed}) split the "
-            f"{self.center.size:,} observations y into the independent copies y + κZ and y − Z/κ, with "
-            f"κ = {self.kappa:g}. The first was denoised, and the distance of that fit from the second was inverted "
-            f"through its noncentral χ² law. {self.data.noise.guard_method}"
-            f"With {percent(self.confidence_level)} confidence, the root-mean-square error of the fit is at "
-            f"most {self.in_units(self.rms_radius)}."
-        )
+        return wording.estimator_methods(self._summary, self.kappa, self.seed)
 
     def facts(self) -> dict[str, str]:
-        split = f"the estimator saw {math.hypot(1, self.kappa):.3g} times the noise (κ = {self.kappa:g})"
-        return {**self._radius_facts(), "Split": split, "Seed": str(self.seed)}
+        return wording.estimator_facts(self._summary, self.kappa, self.seed)
 
 
 def estimator_ball(

@@ -12,7 +12,6 @@ from scipy import special
 
 from ...arrays import Floats
 from ...errors import InputError
-from ...words import percent
 from .inputs import finite_array, shaped_like
 
 WHY_SIGMA = (
@@ -83,33 +82,6 @@ class Noise:
     def eta(self) -> float:
         """The paper's η: the variance lies in [(1 − η) τ², τ²]."""
         return 1 - (self.low / self.high) ** 2
-
-    @property
-    def bars(self) -> str:
-        return f"the given error bars ({np.min(self.sigma):.4g} to {np.max(self.sigma):.4g})"
-
-    @property
-    def description(self) -> str:
-        """Completes "standard deviation ..."."""
-        if self.dof:
-            return f"estimated as {self.sigma:.4g} on {self.dof:,} degrees of freedom"
-        tolerance = percent(round(self.high - 1, 12))
-        if not self.per_point:
-            return f"within {tolerance} of {self.sigma:.6g}" if self.high > 1 else f"exactly {self.sigma:.6g}"
-        bars = self.bars
-        return (
-            f"equal to {bars} times one common factor within {tolerance} of 1" if self.high > 1 else f"exactly {bars}"
-        )
-
-    @property
-    def guard_method(self) -> str:
-        """A sentence for a methods section, with the space after it."""
-        if self.low == self.stated_low:
-            return ""
-        return (
-            f"As the data scattered less, the radius also allowed for {self.low:.3g} times the stated standard "
-            "deviation, an approximate guard against its being overstated. "
-        )
 
 
 def f_ball_squared(dimension: int, dof: int, error: float) -> float:
