@@ -11,9 +11,9 @@ from ..signal.multiscale.result import SignalBand
 from ..words import counted
 from .findings import Check
 
-_BLOCK = 8
+_SEGMENT_LENGTH = 8
 _TERMS = 4
-_MOST_BLOCKS = 20_000
+_MOST_SEGMENTS = 20_000
 _PARTS = 6  # of the signal, whose scatters are compared
 
 
@@ -25,12 +25,12 @@ def signal_checks(band: SignalBand) -> list[Check]:
 
 def _noise_level(band: SignalBand) -> Check:
     name = "Noise level"
-    blocks = band.curve.blocks(_BLOCK, _MOST_BLOCKS)
-    dof = blocks.size - _TERMS
+    segments = band.curve.segments(_SEGMENT_LENGTH, _MOST_SEGMENTS)
+    dof = segments.size - _TERMS
     used = float(np.min(band.sigma)) / band.curve.unit
     if not used:
         return Check(name, "The data have no noise.", None)
-    ratios = np.sqrt(blocks.residual_squares(_TERMS) / special.chdtri(dof, 0.5)) / used
+    ratios = np.sqrt(segments.residual_squares(_TERMS) / special.chdtri(dof, 0.5)) / used
     overall = float(np.median(ratios))
     if band.stated is not None and _exceeds(ratios, dof, 1.0):
         return Check(

@@ -13,9 +13,8 @@ from ...arguments import Rng, probability, seed_of
 from ...errors import InputError
 from ..regression.observations import Observations
 from .correlation import Correlation, declared_sigma, estimate_correlation
-from .critical import is_simulated
 from .curve import Curve
-from .intervals import Intervals
+from .intervals import Intervals, is_simulated
 from .result import SignalBand
 from .sigma_bound import sigma_bound
 

@@ -1,6 +1,6 @@
 """The guard against noise that is correlated between neighbours. It only widens, and is approximate.
 
-The noise is taken to be autoregressive of order 1. Each block of the signal is expanded in orthonormal polynomials.
+The noise is taken to be autoregressive of order 1. Each segment of the signal is expanded in orthonormal polynomials.
 Independent noise gives every degree the same variance, and correlated noise one that falls slowly with the degree. A
 smooth signal lives in the first few degrees, and jumps and spikes are fitted and removed, so neither counts as noise.
 """
@@ -17,13 +17,13 @@ from ...arrays import Floats, Ints
 from .curve import Curve
 
 LEAST_POINTS = 16
-_BLOCK = 32
-_MOST_BLOCKS = 512
+_SEGMENT_LENGTH = 32
+_MOST_SEGMENTS = 512
 _GRID = np.linspace(-0.5, 0.98, 149)
 _INDEPENDENT = 50  # its place on the grid
 _SMOOTH_SHARES = (0.65, 0.5, 0.23, 0.2, 0.08)  # of the degrees, from the lowest, that may be left to the signal
 _MOST_JUMPS = 3
-_JUMP_PRICE = 13.0  # in a block; in units of twice the log likelihood
+_JUMP_PRICE = 13.0  # in a segment; in units of twice the log likelihood
 _ROUNDS = 5
 _MISFIT = 0.2  # the mean gap, in logarithms, between the variances of the degrees and the fitted ones
 _SHOWN = 2.0
@@ -93,12 +93,12 @@ def inflation(lengths: Ints, correlation: float) -> Floats:
 
 
 def _expansion(curve: Curve) -> tuple[Floats, Floats, Floats]:
-    """By degree: the terms of each block that varies, those of a jump at each place in it, and the noise's variance."""
-    blocks = curve.blocks(_BLOCK, _MOST_BLOCKS)
-    size = blocks.size
-    basis = blocks.basis(size)
-    terms = np.einsum("...ik,...i->...k", basis, blocks.weighted)
-    jumps = np.cumsum(basis * blocks.precision[..., None], axis=1)[:, :-1]
+    """By degree: the terms of each varying segment, those of a jump at each place in it, and the noise's variance."""
+    segments = curve.segments(_SEGMENT_LENGTH, _MOST_SEGMENTS)
+    size = segments.size
+    basis = segments.basis(size)
+    terms = np.einsum("...ik,...i->...k", basis, segments.weighted)
+    jumps = np.cumsum(basis * segments.precision[..., None], axis=1)[:, :-1]
     power = np.mean(np.abs(np.fft.rfft(basis, 2 * size, axis=1)) ** 2, axis=0)
     lagged = np.fft.irfft(power, axis=0)[:size]  # each polynomial times itself, shifted
     variances = 2 * _GRID[:, None] ** np.arange(size) @ lagged - 1
@@ -124,7 +124,7 @@ def _free_of_signal(fits: Iterable[_Fit], sigma: float) -> _Fit | None:
 
 
 def _fit(terms: Floats, jumps: Floats, variances: Floats, least: int) -> _Fit:
-    """Whittle's likelihood. Each block has its own scale, so a drifting noise level is not taken for correlation."""
+    """Whittle's likelihood. Each segment has its own scale, so a drifting noise level is not taken for correlation."""
     lower = terms[:, 1:least] ** 2
     lower_variances = variances[:, 1:least]
     terms = terms[:, least:]
@@ -136,7 +136,7 @@ def _fit(terms: Floats, jumps: Floats, variances: Floats, least: int) -> _Fit:
         spread = np.sqrt(variances[best])
         squares = (_without_jumps(terms / spread, jumps / spread) * spread) ** 2
         energy = np.maximum(squares @ (1 / variances).T / dof, 1e-60)
-        # A block with far more than the usual holds a narrow peak.
+        # A segment with far more than the usual holds a narrow peak.
         usual = energy[:, best] <= (1 + 10 / np.sqrt(dof)) * np.quantile(energy[:, best], 0.4)
         squares = squares[usual]
         energy = energy[usual]
@@ -149,23 +149,23 @@ def _fit(terms: Floats, jumps: Floats, variances: Floats, least: int) -> _Fit:
         best = int(deviance.argmin())
         if best <= before + 2:
             break
-    # By degree, the variance over the fitted one. Chance alone gives its logarithm a mean of about −1 / blocks.
+    # By degree, the variance over the fitted one. Chance alone gives its logarithm a mean of about −1 / segments.
     ratios = np.mean(squares / energy[:, best, None], axis=0) / variances[best]
     misfit = -np.mean(np.log(ratios + 1e-300)) > _MISFIT + (1.3 + 6 / np.sqrt(dof)) / len(energy)
     return _Fit(deviance - deviance[best], energy.mean(axis=0), float(np.sqrt(squares.mean())), bool(misfit))
 
 
 def _without_jumps(terms: Floats, jumps: Floats) -> Floats:
-    """Least squares on the best one, two or three jumps of each block, where they are worth their price."""
-    blocks = np.arange(len(terms))
+    """Least squares on the best one, two or three jumps of each segment, where they are worth their price."""
+    segments = np.arange(len(terms))
     dof = terms.shape[1]
     stages = [terms]
     negligible = 1e-9 * np.einsum("bik,bik->bi", jumps, jumps).max(axis=1, keepdims=True) + 1e-300
     for _ in range(min(_MOST_JUMPS, dof // 6)):
         squares = np.maximum(np.einsum("bik,bik->bi", jumps, jumps), negligible)
         place = np.argmax(np.einsum("bik,bk->bi", jumps, stages[-1]) ** 2 / squares, axis=1)
-        unit = jumps[blocks, place] / np.sqrt(squares[blocks, place, None])
+        unit = jumps[segments, place] / np.sqrt(squares[segments, place, None])
         stages.append(stages[-1] - unit * np.sum(unit * stages[-1], axis=1, keepdims=True))
         jumps = jumps - (jumps @ unit[..., None]) * unit[:, None]
     cost = [dof * np.log(np.sum(left**2, axis=1) + 1e-300) + _JUMP_PRICE * k for k, left in enumerate(stages)]
-    return np.asarray(np.array(stages)[np.argmin(cost, axis=0), blocks])
+    return np.asarray(np.array(stages)[np.argmin(cost, axis=0), segments])

@@ -8,8 +8,8 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from ...errors import InputError
-from ..regression.blocks import Blocks
 from ..regression.observations import Observations
+from ..segments import Segments
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +60,8 @@ class Curve:
         """Over the rows of each distinct x."""
         return values if self.size == self.y.size else np.add.reduceat(values, self.edges[:-1])
 
-    def blocks(self, length: int, most: int) -> Blocks:
-        return Blocks.cut(self.x, self.y, self.precision, length, most)
+    def segments(self, length: int, most: int) -> Segments:
+        return Segments.cut(self.x, self.y, self.precision, length, most)
 
     def restore(self, values: Floats) -> Floats:
         return self.offset + self.unit * values

@@ -19,10 +19,9 @@ from ..regression.base import Interval
 from ..regression.noise import Noise
 from ..regression.observations import Observations
 from . import stretches
-from .critical import DRAWS
 from .curve import Curve
 from .fit import haar_fit
-from .intervals import Intervals
+from .intervals import DRAWS, Intervals
 from .levels import beyond, stretch_means
 
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ from ...errors import InputError
 from ..regression.signal import group_means
 from .curve import Curve
 
-# The length of a block and the terms of its polynomial: for steps, for fast waves, and for smooth curves.
+# The length of a segment and the terms of its polynomial: for steps, for fast waves, and for smooth curves.
 _PROJECTIONS = ((2, 1), (7, 5), (12, 3))
-_MOST_BLOCKS = 20_000  # they give σ to about 1%
-_RANK = 0.8  # a fifth of the blocks may hold jumps and spikes of any size
+_MOST_SEGMENTS = 20_000  # they give σ to about 1%
+_RANK = 0.8  # a fifth of the segments may hold jumps and spikes of any size
 
 
 def sigma_bound(curve: Curve, error: float) -> float:
@@ -24,7 +24,7 @@ def sigma_bound(curve: Curve, error: float) -> float:
     residuals = list(_residual_squares(curve))
     share = error / sum(1 + (squares.size > 1) for squares, _ in residuals)
     bounds = [_from_sum(squares, dof, share) for squares, dof in residuals]
-    if not curve.tied:  # there, quiet blocks say nothing of the others
+    if not curve.tied:  # there, quiet segments say nothing of the others
         bounds += [_from_rank(squares, dof, share) for squares, dof in residuals if squares.size > 1]
     # Values rounded to a grid may flip between two of its steps, with a standard deviation of half a step.
     steps = np.diff(np.unique(curve.y)) if curve.tied else np.zeros(1)
@@ -36,9 +36,9 @@ def sigma_bound(curve: Curve, error: float) -> float:
 def _residual_squares(curve: Curve) -> Iterator[tuple[Floats, int]]:
     """Independent sums of squares, and the degrees of freedom of each."""
     for length, terms in _PROJECTIONS:
-        blocks = curve.blocks(length, _MOST_BLOCKS)
-        if blocks.size > terms:
-            yield blocks.residual_squares(terms), blocks.size - terms
+        segments = curve.segments(length, _MOST_SEGMENTS)
+        if segments.size > terms:
+            yield segments.residual_squares(terms), segments.size - terms
     if dof := curve.y.size - curve.size:
         groups = np.repeat(np.arange(curve.size), np.diff(curve.edges))
         within = curve.y - group_means(curve.y, groups, np.ones(groups.size))[groups]

@@ -15,13 +15,12 @@ from ...arguments import probability
 from ...errors import InputError
 from ...wording import regression as wording
 from .base import Interval, ModelBall
-from .guard import guarded
+from .guard import guarded, refuse_overstated_sigma
 from .model_radii import checked_fit_level, model_radii, unsmoothed
 from .models.auto import Auto
 from .models.family import Family, combined_fits, spare_share
 from .noise import WHY_SIGMA
 from .observations import Observations
-from .overstated import refuse_overstated_sigma
 from .squared_radius import lower_squared, split_weight, upper_squared
 
 # With replicates, this part of the error probability goes to the interval for σ.

@@ -16,11 +16,10 @@ from ...arrays import Floats
 from ...errors import InputError
 from ...wording import regression as wording
 from .base import Ball
-from .guard import guarded
+from .guard import guarded, least_plausible, require_plausible
 from .inputs import finite_array, shaped_like
 from .noise import WHY_SIGMA
 from .observations import Observations
-from .overstated import least_plausible, require_plausible
 from .signal import squared_norm
 from .squared_radius import residual_squared
 

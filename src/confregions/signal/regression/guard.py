@@ -1,7 +1,8 @@
-"""The guard against an overstated σ: its range reaches down to the scatter that the data show.
+"""The guard against an overstated σ: its range is widened down to the scatter that the data show.
 
 A wider range only enlarges a ball, so the guarantee for a σ in the stated range stays. What the guard adds for a
-smaller σ is approximate: a signal as rough as noise raises every estimate.
+smaller σ is approximate: a signal as rough as noise raises every estimate. A σ that is plainly too large for the
+residuals is refused.
 """
 
 import math
@@ -12,13 +13,19 @@ import numpy as np
 from scipy import special
 
 from ...arrays import Floats
-from .blocks import Blocks
+from ...errors import InputError
+from ..segments import Segments
+from .chi2 import log_tails
+from .model_radii import ModelRow, allowances
+from .noise import Noise
 from .observations import Scaled
 from .signal import Fit, Signal
 
-_BLOCK = 16
+_SEGMENT_LENGTH = 16
 _TERMS = 3
 _LEAST_FACTOR = 1e-3
+# The guard makes up for a σ that is somewhat too large. Below this factor, σ or the data are not what the user thinks.
+_GROSS = 0.7
 
 
 def guarded(data: Scaled, fits: Sequence[Fit] = (), fit_level: float | None = None, *, ordered: bool = True) -> Scaled:
@@ -34,6 +41,37 @@ def guarded(data: Scaled, fits: Sequence[Fit] = (), fit_level: float | None = No
     step = 0.05 / math.sqrt(signal.y.size)  # rounded down, so that repeated calls find the paper's radii in their cache
     scatter = max(math.sqrt(step * np.floor(min(variances, default=math.inf) / step)), _LEAST_FACTOR)
     return data.with_noise(replace(data.noise, scatter=scatter).for_method(fit_level))
+
+
+def refuse_overstated_sigma(signal: Signal, models: Sequence[ModelRow], noise: Noise) -> None:
+    """Too large a σ hides bias and shrinks the ball. False alarms have at most 1% of the models' weights."""
+    for model, allowance in zip(models, allowances(signal, [model.fit for model in models]), strict=True):
+        require_plausible(
+            (math.sqrt(model.fit.rss) + allowance) ** 2,
+            signal.y.size - model.dimension,
+            model.log_weight,
+            least_plausible(noise),
+            noise,
+            f"The model with {model.name}",
+        )
+
+
+def least_plausible(noise: Noise) -> float:
+    """The least factor on σ that is guarded against rather than refused."""
+    return max(noise.low, _GROSS * noise.stated_low)
+
+
+def require_plausible(rss: float, dof: int, log_weight: float, factor: float, noise: Noise, subject: str) -> None:
+    if dof and log_tails(rss / factor**2, float(dof), 0.0)[0] < math.log(0.01) + log_weight:
+        remedy = (
+            "The replicates differ by more than independent noise would; look for a drift or a batch effect."
+            if noise.dof
+            else "Check `sigma`. Smoothed, interpolated or coarsely rounded data do this too."
+        )
+        raise InputError(
+            f"{subject} fits too well: its residuals are only {math.sqrt(rss / dof):.3g} times the standard deviation "
+            f"of the noise. An overstated noise level hides bias and makes the ball too small. {remedy}"
+        )
 
 
 def _of_models(signal: Signal, fits: Sequence[Fit]) -> Iterator[tuple[float, float]]:
@@ -57,9 +95,9 @@ def _of_neighbours(signal: Signal) -> Iterator[tuple[float, float]]:
         y = signal.y[order]
         precision = signal.precision[order]
 
-    blocks = Blocks.cut(x, y, precision, _BLOCK)
-    if blocks.size > _TERMS:
-        yield from _pooled(blocks.residual_squares(_TERMS), blocks.size - _TERMS, 1.0)
+    segments = Segments.cut(x, y, precision, _SEGMENT_LENGTH)
+    if segments.size > _TERMS:
+        yield from _pooled(segments.residual_squares(_TERMS), segments.size - _TERMS, 1.0)
     variance = precision**-2
     for axes in range(1, min(y.ndim, 2) + 1):  # along the longest axis, then across the next as well
         y = np.swapaxes(y, -1, -axes)

@@ -1,6 +1,7 @@
-"""Least squares on subsets of one matrix's columns, after a single factorisation."""
+"""Least squares on a matrix's columns, whatever their units, and on subsets of them after one factorisation."""
 
 import functools
+import math
 
 import numpy as np
 from scipy import linalg
@@ -8,7 +9,27 @@ from scipy import linalg
 from ...arrays import Floats, Ints
 from ...limits import require_memory
 from .signal import Fit, squared_norm
-from .spans import rank_tolerance, unit_columns
+
+
+def unit_columns(matrix: Floats, precision: Floats) -> tuple[Floats, Floats]:
+    """Rows times their precision, columns scaled to length 1 (or 0), and what each column was divided by."""
+    peak = np.abs(matrix).max(axis=0, initial=0.0)
+    peak[peak == 0] = 1
+    matrix = matrix / peak * precision[:, None]
+    length = np.linalg.norm(matrix, axis=0)
+    length[length == 0] = 1
+    return matrix / length, peak * length
+
+
+def _rank_tolerance(rows: int, columns: int) -> float:
+    """Singular values of unit columns below this are rounding. It is tight: a real direction must never be dropped."""
+    return float(np.finfo(float).eps * (8 + math.sqrt(rows)) * math.sqrt(max(columns, 1)))
+
+
+def column_span(matrix: Floats) -> Floats:
+    """An orthonormal basis for the span of unit columns."""
+    left, singular, _ = np.linalg.svd(matrix, full_matrices=False)
+    return np.asarray(left[:, singular > _rank_tolerance(*matrix.shape)], float)
 
 
 class Regressors:
@@ -19,7 +40,7 @@ class Regressors:
         self.fixed = int(intercept)
         self.precision = precision
         unit, self.scales = unit_columns(np.column_stack([np.ones((len(matrix), self.fixed)), matrix]), precision)
-        self.tolerance = rank_tolerance(*unit.shape)
+        self.tolerance = _rank_tolerance(*unit.shape)
         self.basis, self.triangle = linalg.qr(unit, mode="economic", overwrite_a=True, check_finite=False)
         self.columns = self.triangle[self.fixed :, self.fixed :]  # with the intercept projected out
         self.everything = np.arange(matrix.shape[1])

@@ -14,14 +14,13 @@ from ...arrays import Floats, Ints
 from ...errors import InputError
 from ...words import counted
 from .chi2 import upper_quantile
-from .guard import guarded
+from .guard import guarded, refuse_overstated_sigma
 from .inputs import finite_array, require_aligned
 from .linear import Regressors
 from .model_radii import ModelRow, allowances, checked_fit_level, model_radii, tabulate, unsmoothed
 from .models.family import spare_share
 from .noise import Noise, f_ball_squared
 from .observations import Observations, Scaled
-from .overstated import refuse_overstated_sigma
 from .selection_ball import FULL, SUBSETS, SelectionBall
 from .signal import Fit, log_binomial
 from .squared_radius import split_weight

@@ -12,10 +12,8 @@ from ....arrays import Floats
 from ....errors import InputError
 from ....words import counted
 from ..signal import Points
-from .dense import nested_projections
 from .family import Projection, SizedFamily
-from .transform import Transform
-from .waves import use_transform, wave_ladder
+from .least_squares import Transform, nested_projections, use_transform, wave_ladder
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,8 @@ import numpy as np
 
 from ....errors import InputError
 from ..inputs import finite_array
+from ..linear import column_span, unit_columns
 from ..signal import Fit, Signal, squared_norm
-from ..spans import column_span, unit_columns
 from .family import listed_shares
 
 

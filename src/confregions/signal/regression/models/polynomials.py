@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..signal import Points
-from .dense import affordable_columns, nested_projections
 from .family import Projection, SizedFamily
+from .least_squares import affordable_columns, nested_projections
 
 
 class Polynomials(SizedFamily):

@@ -12,7 +12,7 @@ from ....errors import InputError
 from ....words import counted
 from ..signal import Points, log_binomial
 from .family import Projection, SizedFamily, ladder
-from .transform import Transform
+from .least_squares import Transform
 
 
 @dataclass(frozen=True, kw_only=True)

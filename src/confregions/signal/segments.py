@@ -1,4 +1,4 @@
-"""Polynomials on short blocks of neighbours: what they leave of a smooth signal is nearly all noise."""
+"""Short segments of a signal, and polynomial fits in each. What they leave of a smooth signal is nearly all noise."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats
+from ..arrays import Floats
 
 
-class Blocks(NamedTuple):
+class Segments(NamedTuple):
     """Disjoint runs of neighbouring points, one in each row."""
 
     x: Floats
@@ -17,8 +17,8 @@ class Blocks(NamedTuple):
     precision: Floats
 
     @classmethod
-    def cut(cls, x: Floats, y: Floats, precision: Floats, length: int, most: int | None = None) -> Blocks:
-        """Blocks of about `length` points along the last axis; at most `most` of them, evenly spread."""
+    def cut(cls, x: Floats, y: Floats, precision: Floats, length: int, most: int | None = None) -> Segments:
+        """Segments of about `length` points along the last axis; at most `most` of them, evenly spread."""
         n = y.shape[-1]
         size = n // max(round(n / length), 1)
         rows = [np.broadcast_to(values, y.shape)[..., : n - n % size].reshape(-1, size) for values in (x, y, precision)]
@@ -31,11 +31,11 @@ class Blocks(NamedTuple):
 
     @property
     def weighted(self) -> Floats:
-        """y times its precision, less a constant in each block so that an offset costs no digits."""
+        """y times its precision, less a constant in each segment so that an offset costs no digits."""
         return np.asarray((self.y - self.y[:, :1]) * self.precision)
 
     def basis(self, terms: int) -> Floats:
-        """Orthonormal columns for each block, by rising degree; a single set where the blocks are alike.
+        """Orthonormal columns for each segment, by rising degree; a single set where the segments are alike.
 
         Householder's Q is orthonormal even where x repeats, and it depends on x and the precisions alone.
         """
