@@ -15,9 +15,9 @@ F3 = np.repeat([1.5, 0.5, 2.0, 0.0], [299, 300, 200, 201])
 
 def misses(band, f):
     own, running = band.intervals, np.r_[0, np.cumsum(f)]
-    start, stop = own.start[: own.plain], own.stop[: own.plain]
-    error = band.curve.restore(own.estimate[: own.plain]) - (running[stop] - running[start]) / (stop - start)
-    return bool(np.any(np.abs(error) > band.curve.unit * own.reach[: own.plain]))
+    start, stop = own.start[: own.n_plain], own.stop[: own.n_plain]
+    error = band.curve.restore(own.estimate[: own.n_plain]) - (running[stop] - running[start]) / (stop - start)
+    return bool(np.any(np.abs(error) > band.curve.unit * own.half_width[: own.n_plain]))
 
 
 def autoregressive(rng, n, correlation):
@@ -41,7 +41,9 @@ def test_weighted_windows_share_the_level():
     rng, sigma, count = np.random.default_rng(1), np.where(T % 3, 1.0, 9.0), 0
     for _ in range(200):
         band = cr.signal_band(rng.normal(0, sigma), sigma, None, 0.7, rng, correlation=0)
-        count += np.any(np.abs(band.curve.restore(band.intervals.estimate)) > band.curve.unit * band.intervals.reach)
+        count += np.any(
+            np.abs(band.curve.restore(band.intervals.estimate)) > band.curve.unit * band.intervals.half_width
+        )
     assert stats.binomtest(int(count), 200, 0.3).pvalue > 1e-3
 
 

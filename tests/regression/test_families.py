@@ -10,7 +10,7 @@ from scipy import interpolate
 
 import confregions as cr
 from confregions import models
-from confregions.signal.regression.model_radii import allowances
+from confregions.signal.regression.model_radii import rounding_allowances
 from confregions.signal.regression.observations import Observations
 
 CURVE_FAMILIES = [
@@ -108,7 +108,7 @@ def test_rounding_stays_within_the_allowance_when_the_signal_dwarfs_the_noise(fa
     sized = type(family)([4, 16])
     large, small = signal_of(2.0**40 + noise, x), signal_of(noise, x)
     fits = sized.fits(large)
-    for fit, allowance, reference in zip(fits, allowances(large, fits), sized.fits(small), strict=True):
+    for fit, allowance, reference in zip(fits, rounding_allowances(large, fits), sized.fits(small), strict=True):
         if fit.log_count:  # a search may find another model; it must still be fitted consistently
             assert abs(math.sqrt(fit.rss) - np.linalg.norm(large.y - fit.center())) < allowance
         else:
@@ -177,7 +177,7 @@ def test_rounding_errors_that_all_lean_one_way_stay_within_the_allowance(family)
     noise = np.round(np.random.default_rng(3).normal(size=10**6) * 1024) / 1024
     large = signal_of(2.0**40 + noise)
     (fit,), (reference,) = family.fits(large), family.fits(signal_of(noise))
-    assert np.linalg.norm(fit.center() - 2.0**40 - reference.center()) < allowances(large, [fit])[0] / 2
+    assert np.linalg.norm(fit.center() - 2.0**40 - reference.center()) < rounding_allowances(large, [fit])[0] / 2
 
 
 def test_matrices_may_be_rank_deficient_empty_or_in_any_units():

@@ -59,7 +59,7 @@ def ball_options(callback: Callback) -> Callback:
 
 
 def holds_table(file: str, dataset: str | None, table_options: TableOptions) -> bool:
-    """Or else an array or an image."""
+    """Whether the file is a table, and not an array or an image."""
     from ..io.kinds import kind_of
 
     if kind_of(Path(file), dataset) == "table":
@@ -70,7 +70,7 @@ def holds_table(file: str, dataset: str | None, table_options: TableOptions) -> 
 
 
 def _number_or_name(noise: NoiseOptions) -> tuple[float | None, str | None]:
-    """--sigma may name the error bars too."""
+    """σ as a number, or else the name of the error bars, which --sigma may give too."""
     if noise.sigma is None:
         return None, noise.sigma_column
     if noise.sigma_column is not None:
@@ -147,8 +147,8 @@ def complete_points(arrays: Sequence[Any], reading: dict[str, str]) -> Bools:
     import numpy as np
 
     gaps = [np.isnan(values).reshape(len(values), -1).any(axis=1) for values in arrays if np.ndim(values)]
-    if len({own.size for own in gaps}) > 1:
-        raise InputError(f"The arrays have {listed(own.size for own in gaps)} rows. They need the same number.")
+    if len({missing.size for missing in gaps}) > 1:
+        raise InputError(f"The arrays have {listed(missing.size for missing in gaps)} rows. They need the same number.")
     kept: Bools = ~np.any(gaps, axis=0)
     if not kept.all():
         reading["Left out"] = f"{np.sum(~kept):,} of {kept.size:,} rows for a missing value"

@@ -71,14 +71,24 @@ def _from_table(source: SignalFile, noise: NoiseOptions, table_options: TableOpt
     sigma, bars = stated_sigma(table, noise)
     if source.y is None and len(table.columns) > 1:
         raise InputError(f"{table.name} has the columns {listed(table.columns)}. Name the measurements with --y.")
-    named = [0 if source.y is None else table.index(source.y), *([table.index(x)] if x else [])]
-    data, reading = complete_rows(table, [*named, *bars], noise.drop_missing, named[1] if x else None)
-    # Counted before any row was dropped, so that a missing value leaves a gap.
-    position = data.iloc[:, 1] if x else pd.Series(table.lines.searchsorted(data.index) + 1, data.index, name="row")
-    reading["Signal"] = f"{data.columns[0]!r} against " + (repr(position.name) if x else "the row number, from 1")
+    columns = [0 if source.y is None else table.index(source.y)]
+    x_column = None
+    if x:
+        x_column = table.index(x)
+        columns.append(x_column)
+    data, reading = complete_rows(table, [*columns, *bars], noise.drop_missing, x_column)
+    if x:
+        position = data.iloc[:, 1]
+        against = repr(position.name)
+    else:
+        # Rows are counted before any was dropped, so that a missing value leaves a gap.
+        position = pd.Series(table.lines.searchsorted(data.index) + 1, data.index, name="row")
+        against = "the row number, from 1"
+    reading["Signal"] = f"{data.columns[0]!r} against {against}"
     if bars:
         reading["Error bars"] = repr(data.columns[-1])
-    return OneSignal(data.iloc[:, 0], position, data.iloc[:, -1] if bars else sigma, reading)
+        return OneSignal(data.iloc[:, 0], position, data.iloc[:, -1], reading)
+    return OneSignal(data.iloc[:, 0], position, sigma, reading)
 
 
 def _from_arrays(source: SignalFile, noise: NoiseOptions) -> OneSignal:
@@ -91,8 +101,12 @@ def _from_arrays(source: SignalFile, noise: NoiseOptions) -> OneSignal:
     y = read_whole(path, source.dataset) if source.y is None else read_named(source.y, path, source.dataset)
     x = None if source.x is None else read_named(source.x, path, source.dataset)
     sigma, about_bars = array_sigma(path, source.dataset, noise)
-    reading = {"Signal": y.description, **({} if x is None else {"x": x.description}), **about_bars}
-    if y.values.ndim > 1 or (x is not None and x.values.shape != y.values.shape):  # the library names a bad shape
+    reading = {"Signal": y.description}
+    if x is not None:
+        reading["x"] = x.description
+    reading |= about_bars
+    # An image is passed on as it is. So is an x of the wrong shape, which the library refuses with a message.
+    if y.values.ndim > 1 or (x is not None and x.values.shape != y.values.shape):
         return OneSignal(y.values, None if x is None else x.values, sigma, reading, y.space)
     series = pd.Series(y.values, name=y.name)
     position = pd.Series(np.arange(series.size), name="index") if x is None else pd.Series(x.values, name=x.name)

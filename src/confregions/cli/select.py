@@ -124,9 +124,10 @@ def _other_columns(table: Table, taken: list[int]) -> list[int]:
         raise InputError(
             f"{table.name} has no column besides {table.columns[taken[0]]!r}, so there is nothing to select."
         )
-    if (name := next((table.columns[j] for j in others if names_ids(table.columns[j])), None)) is not None:
-        raise InputError(
-            f"The column {name!r} of {table.name} seems to hold identifiers. Leave it out with --drop {name!r}, or "
-            "name each variable with --x."
-        )
+    for name in (table.columns[j] for j in others):
+        if names_ids(name):
+            raise InputError(
+                f"The column {name!r} of {table.name} seems to hold identifiers. Leave it out with --drop {name!r}, or "
+                "name each variable with --x."
+            )
     return others

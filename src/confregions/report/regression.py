@@ -14,8 +14,7 @@ from ..signal.regression.ball import RegressionBall
 from ..signal.regression.base import Ball, ModelBall
 from ..signal.regression.estimator import EstimatorBall
 from ..signal.regression.selection_ball import SelectionBall
-from ..wording.regression import rounded_up
-from ..words import percent
+from ..wording.regression import error_bound, rounded_up
 from .findings import Check, Findings, Picture
 from .mean_over import mean_numbers, mean_text
 from .regression_checks import has_residuals, neighbours, noise_level, outliers, residuals
@@ -26,11 +25,11 @@ _NO_BAND = "The radius bounds the error over all points together, so it is not d
 
 def regression_findings(ball: RegressionBall, *, mean_over: Sequence[tuple[Any, Any]] = ()) -> Findings:
     """`mean_over` lists ranges of x, over each of which the mean of the true signal is bounded."""
-    windows = [_window(ball, *ends) for ends in mean_over]
+    means = [_mean_over(ball, *ends) for ends in mean_over]
     facts = ball.facts()
-    if windows:
-        facts["True mean"] = "; ".join(map(mean_text, windows))
-    numbers = _numbers(ball) | {"method": ball.method, "fit_level": ball.fit_level, "means": windows}
+    if means:
+        facts["True mean"] = "; ".join(map(mean_text, means))
+    numbers = _numbers(ball) | {"method": ball.method, "fit_level": ball.fit_level, "means": means}
     if not ball.data.noise.dof:
         numbers["radius_at_2_percent"] = ball.radius_at_tolerance(0.02)
         numbers["theory_bounds"] = ball.theory_bounds._asdict()
@@ -61,31 +60,13 @@ def regression_findings(ball: RegressionBall, *, mean_over: Sequence[tuple[Any, 
 
 
 def selection_findings(ball: SelectionBall) -> Findings:
-    table = ball.model_table()
+    table = _shown_subsets(ball)
     frame = ball.to_frame()
-    # The smallest subsets, those around the selected one, and the last rows, which are there for comparison.
-    rows = np.arange(len(table))
-    chosen = ball.models.index(ball.model)
-    table = table[(rows <= 10) | (abs(rows - chosen) <= 2) | (rows >= len(table) - 2)]
-    table["variables"] = [text if len(text) <= 48 else f"{text[:45]}..." for text in table["variables"]]
     checks = [noise_level(ball), outliers(ball)]
     if ball.data.noise.dof:
         checks.append(
             Check("Linear model", "Assumed, since σ is unknown. Look for a bend in the plot of the fit.", None)
         )
-    caption = "The radius of the best subset of each size. The dimension counts any intercept."
-    if ball.radius > min(model.radius for model in ball.models):
-        caption += " Larger sets have smaller radii here: a short list of variables has its price."
-    pictures = [Picture(ball.plot, caption)]
-    if ball.selected.size:
-        name = ball.data.observed.y_name
-
-        def draw_fit(ax: Any) -> object:
-            fit = ball.center.ravel()
-            y = ball.data.observed.y.ravel()
-            return plot_fit(fit, y, fit, names=(f"fitted {name}", name), note="the selected variables", ax=ax)
-
-        pictures.append(Picture(draw_fit, f"The data against the fit. {_NO_BAND}"))
     return Findings(
         title=f"Variable selection for {ball.data.observed.y_name}",
         answer=f"{ball.verdict} {_bound(ball)}",
@@ -103,7 +84,7 @@ def selection_findings(ball: SelectionBall) -> Findings:
             "coefficients": frame["coefficient"][frame["selected"]].to_dict(),
             "exact_search": ball.exact,
         },
-        pictures=pictures,
+        pictures=_selection_pictures(ball),
         checks=checks,
     )
 
@@ -124,6 +105,32 @@ def estimator_findings(ball: EstimatorBall) -> Findings:
     )
 
 
+def _shown_subsets(ball: SelectionBall) -> pd.DataFrame:
+    """The smallest subsets, those around the selected one, and the last rows, which are there for comparison."""
+    table = ball.model_table()
+    rows = np.arange(len(table))
+    chosen = ball.models.index(ball.model)
+    table = table[(rows <= 10) | (abs(rows - chosen) <= 2) | (rows >= len(table) - 2)]
+    return table.assign(variables=[text if len(text) <= 48 else f"{text[:45]}..." for text in table["variables"]])
+
+
+def _selection_pictures(ball: SelectionBall) -> list[Picture]:
+    caption = "The radius of the best subset of each size. The dimension counts any intercept."
+    if ball.radius > min(model.radius for model in ball.models):
+        caption += " Larger sets have smaller radii here: a short list of variables has its price."
+    pictures = [Picture(ball.plot, caption)]
+    if ball.selected.size:
+        name = ball.data.observed.y_name
+
+        def draw_fit(ax: Any) -> object:
+            fit = ball.center.ravel()
+            y = ball.data.observed.y.ravel()
+            return plot_fit(fit, y, fit, names=(f"fitted {name}", name), note="the selected variables", ax=ax)
+
+        pictures.append(Picture(draw_fit, f"The data against the fit. {_NO_BAND}"))
+    return pictures
+
+
 def _fit_pictures(ball: Ball) -> list[Picture]:
     pictures = [Picture(ball.plot, f"The data and the fit. {_NO_BAND}")]
     observed = ball.data.observed
@@ -136,10 +143,7 @@ def _fit_pictures(ball: Ball) -> list[Picture]:
 
 
 def _bound(ball: Ball) -> str:
-    return (
-        f"With {percent(ball.confidence_level)} confidence, the root-mean-square error of the fit is at most "
-        f"{ball.in_units(ball.rms_radius)}."
-    )
+    return error_bound(ball.confidence_level, ball.in_units(ball.rms_radius))
 
 
 def _numbers(ball: Ball) -> dict[str, Any]:
@@ -166,7 +170,7 @@ def _readable(table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     return shown.rename(columns={"radius": "RMS radius"})
 
 
-def _window(ball: Ball, start: Any, end: Any) -> dict[str, Any]:
+def _mean_over(ball: Ball, start: Any, end: Any) -> dict[str, Any]:
     inside = ball.data.observed.between(start, end)
     bounds = ball.interval((inside / inside.sum()).reshape(ball.center.shape))
     return mean_numbers(ball.data.observed, (start, end), bounds)

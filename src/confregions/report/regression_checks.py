@@ -42,7 +42,8 @@ def outliers(ball: Ball) -> Check:
     if not has_residuals(ball):
         return Check(name, "The fit leaves too few residuals to look at.", None)
     limit = -special.ndtri(0.005 / sizes.size) * noise.high
-    if not (count := int(np.sum(sizes > limit))):
+    count = int(np.sum(sizes > limit))
+    if not count:
         if 0 < noise.dof < limit**2:  # an outlier inflates the estimate of σ, and can't exceed √dof times that
             return Check(name, f"With σ estimated on {noise.dof} degrees of freedom, an outlier would not show.", None)
         return Check(name, f"The largest residual is {sizes.max():.2g} σ.", True)
@@ -57,28 +58,29 @@ def outliers(ball: Ball) -> Check:
 def neighbours(ball: Ball) -> Check:
     """The correlation of consecutive residuals: in the order of x, or along the rows of an image."""
     name = "Independent noise"
-    left = residuals(ball)
+    errors = residuals(ball)
     position = ball.data.observed.position
     if not has_residuals(ball):
         return Check(name, "The fit leaves too few residuals to look at.", None)
     if ball.data.noise.dof:
         return Check(name, "Replicates must share no error, such as that of one preparation measured twice.", None)
-    left = left if position is None else left[np.argsort(position, kind="stable")]
-    correlation = float(left[1:] @ left[:-1] / (left @ left))
+    if position is not None:
+        errors = errors[np.argsort(position, kind="stable")]
+    correlation = float(errors[1:] @ errors[:-1] / (errors @ errors))
     finding = f"Neighbouring residuals have correlation {correlation:.2f}."
-    chance = 3 / math.sqrt(left.size)
-    # Fitting D smooth terms takes it down by up to D / (n − D).
-    dimension = ball.model.dimension if isinstance(ball, ModelBall) else left.size / 2
+    chance = 3 / math.sqrt(errors.size)
+    # Fitting D smooth terms lowers the correlation by up to D / (n − D).
+    dimension = ball.model.dimension if isinstance(ball, ModelBall) else errors.size / 2
     if correlation > chance:
         doubt = "If that is signal that the fit misses, it is counted. If the noise is correlated, the guarantee fails."
         return Check(name, f"{finding} {doubt}", False)
-    if correlation < -chance - dimension / (left.size - dimension):
+    if correlation < -chance - dimension / (errors.size - dimension):
         return Check(name, f"{finding} Differenced data do this, and the guarantee does not hold for them.", False)
     return Check(name, f"{finding} Slow noise, such as drift, would be fitted as signal and not show here.", True)
 
 
 def residuals(ball: Ball) -> Floats:
-    """In units of σ."""
+    """The residuals in units of σ."""
     return np.ravel((ball.data.observed.y - ball.center) / ball.sigma)
 
 

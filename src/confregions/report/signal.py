@@ -100,9 +100,8 @@ def _extremes(band: SignalBand, place: Callable[[Any], str]) -> pd.DataFrame:
 
 
 def _shortest_changes(changes: pd.DataFrame, place: Callable[[Any], str]) -> pd.DataFrame:
-    shown = (
-        _with_length(changes).sort_values("length", kind="stable").groupby("direction").head(_MOST_ROWS).sort_index()
-    )
+    by_length = _with_length(changes).sort_values("length", kind="stable")
+    shown = by_length.groupby("direction").head(_MOST_ROWS).sort_index()
     rows = [
         ["rise" if row["direction"] > 0 else "fall", place(row["x_from"]), place(row["x_to"]), row["length"]]
         for row in shown.to_dict("records")

@@ -51,7 +51,7 @@ def _noise_level(band: SignalBand) -> Check:
 
 
 def _exceeds(ratios: Floats, dof: int, limit: float) -> bool:
-    """By over 3.5 standard errors of the median."""
+    """Whether the median ratio is above the limit by over 3.5 of its standard errors."""
     return bool(np.median(ratios) > limit * (1 + 3.5 * math.sqrt(math.pi / (4 * dof * ratios.size))))
 
 

@@ -21,7 +21,8 @@ class Segments(NamedTuple):
         """Segments of about `length` points along the last axis; at most `most` of them, evenly spread."""
         n = y.shape[-1]
         size = n // max(round(n / length), 1)
-        rows = [np.broadcast_to(values, y.shape)[..., : n - n % size].reshape(-1, size) for values in (x, y, precision)]
+        end = n - n % size
+        rows = [np.broadcast_to(values, y.shape)[..., :end].reshape(-1, size) for values in (x, y, precision)]
         stride = 1 if most is None else -(-len(rows[0]) // most)
         return cls(*(values[::stride] for values in rows))
 
@@ -45,7 +46,8 @@ class Segments(NamedTuple):
         if np.all(position == position[0]) and np.all(precision == precision[0]):
             position = position[:1]
             precision = precision[:1]
-        return np.asarray(np.linalg.qr(np.polynomial.legendre.legvander(position, terms - 1) * precision[..., None])[0])
+        polynomials = np.polynomial.legendre.legvander(position, terms - 1) * precision[..., None]
+        return np.asarray(np.linalg.qr(polynomials).Q)
 
     def residual_squares(self, terms: int) -> Floats:
         """For any signal these are independent, each σ² times a noncentral χ² with `size − terms` degrees."""

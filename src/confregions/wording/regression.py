@@ -112,7 +112,7 @@ def estimator_methods(ball: BallSummary, kappa: float, seed: int) -> str:
         f"{_noise_method(ball)}. Simulated noise Z of that size (seed {seed}) split the {ball.size:,} observations y "
         f"into the independent copies y + κZ and y − Z/κ, with κ = {kappa:g}. The first was denoised, and the distance "
         f"of that fit from the second was inverted through its noncentral χ² law. {_guard_method(ball)}"
-        f"{_error_bound(ball, 'the fit')}"
+        f"{error_bound(ball.confidence_level, ball.rms(ball.radius))}"
     )
 
 
@@ -121,11 +121,8 @@ def estimator_facts(ball: BallSummary, kappa: float, seed: int) -> dict[str, str
     return {**_radius_facts(ball), "Split": split, "Seed": str(seed)}
 
 
-def _error_bound(ball: BallSummary, of: str) -> str:
-    return (
-        f"With {percent(ball.confidence_level)} confidence, the root-mean-square error of {of} is at most "
-        f"{ball.rms(ball.radius)}."
-    )
+def error_bound(confidence_level: float, rms: str, of: str = "the fit") -> str:
+    return f"With {percent(confidence_level)} confidence, the root-mean-square error of {of} is at most {rms}."
 
 
 @dataclass(frozen=True)
@@ -188,7 +185,7 @@ def selection_methods(ball: BallSummary, selection: SelectionSummary, fit_level:
     return (
         f"Subsets of {counted(selection.n_variables, 'variable')} were fitted to {ball.size:,} observations by "
         f"least squares ({_search(selection)}). {how} {selection_verdict(ball, selection)} "
-        f"{_error_bound(ball, 'the fitted means')}"
+        f"{error_bound(ball.confidence_level, ball.rms(ball.radius), 'the fitted means')}"
     )
 
 

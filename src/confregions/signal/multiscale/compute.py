@@ -83,7 +83,8 @@ def signal_band(
     if correlation is None:
         serial = estimate_correlation(curve, scale)
     else:
-        serial = Correlation(math.nan, float(correlation), declared_sigma(curve, correlation) if correlation else 0.0)
+        serial_sigma = declared_sigma(curve, correlation) if correlation else 0.0
+        serial = Correlation(math.nan, float(correlation), serial_sigma)
     if stated is None:
         # Correlated noise scatters less among neighbours than overall, so it has an estimate of its own.
         scale = max(sigma_bound(curve, float(_FOR_SIGMA * alpha)), serial.sigma)

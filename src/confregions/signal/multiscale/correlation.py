@@ -19,16 +19,17 @@ from .curve import Curve
 LEAST_POINTS = 16
 _SEGMENT_LENGTH = 32
 _MOST_SEGMENTS = 512
-_GRID = np.linspace(-0.5, 0.98, 149)
-_INDEPENDENT = 50  # its place on the grid
+_GRID = np.linspace(-0.5, 0.98, 149)  # the correlations that are tried
+_INDEPENDENT = 50  # the index of correlation 0 on the grid
 _SMOOTH_SHARES = (0.65, 0.5, 0.23, 0.2, 0.08)  # of the degrees, from the lowest, that may be left to the signal
 _MOST_JUMPS = 3
 _JUMP_PRICE = 13.0  # in a segment; in units of twice the log likelihood
 _ROUNDS = 5
 _MISFIT = 0.2  # the mean gap, in logarithms, between the variances of the degrees and the fitted ones
-_SHOWN = 2.0
-_DISAGREES = 3.0
-_MARGIN = 1.0  # standard errors
+# The next three are in standard errors.
+_SIGNIFICANT = 2.0  # a correlation this far above 0 widens the intervals
+_DISAGREES = 3.0  # an estimate this far above an earlier one is taken for signal
+_MARGIN = 1.0  # added to the estimate before widening
 
 
 class Correlation(NamedTuple):
@@ -38,7 +39,7 @@ class Correlation(NamedTuple):
 
 
 class _Fit(NamedTuple):
-    """Of the degrees from some least one on."""
+    """The fit of autoregressive noise to the terms from some least degree on."""
 
     deviance: Floats  # twice the log likelihood below its top, along the grid
     variance: Floats  # of the noise, along the grid
@@ -50,15 +51,16 @@ class _Fit(NamedTuple):
         return int(self.deviance.argmin())
 
     @property
-    def shown(self) -> bool:
-        return self.best > _INDEPENDENT and self.deviance[_INDEPENDENT] > _SHOWN**2
+    def is_significant(self) -> bool:
+        return self.best > _INDEPENDENT and self.deviance[_INDEPENDENT] > _SIGNIFICANT**2
 
     def upper(self, errors: float) -> int:
+        """The index on the grid of the upper confidence limit, so many standard errors out."""
         return int(np.flatnonzero(self.deviance <= errors**2)[-1])
 
 
 def estimate_correlation(curve: Curve, sigma: float = 0.0) -> Correlation:
-    """`sigma` is the stated one, if any."""
+    """`sigma` is the stated standard deviation in the curve's units, or 0 if none was stated."""
     if curve.y.size < LEAST_POINTS:
         return Correlation(np.nan, 0.0)
     terms, jumps, variances = _expansion(curve)
@@ -68,8 +70,8 @@ def estimate_correlation(curve: Curve, sigma: float = 0.0) -> Correlation:
     chosen = _free_of_signal((_fit(terms, jumps, variances, k) for k in starts), sigma)
     if chosen is None:
         return Correlation(np.nan, 0.0)
-    estimate = round(float(_GRID[chosen.best]), 2) + 0.0
-    if not chosen.shown:
+    estimate = round(float(_GRID[chosen.best]), 2) + 0.0  # Adding 0 turns −0.0 into 0.0.
+    if not chosen.is_significant:
         return Correlation(estimate, 0.0)
     upper = chosen.upper(_MARGIN)
     return Correlation(estimate, round(float(_GRID[upper]), 2), float(np.sqrt(chosen.variance[upper])))
@@ -78,11 +80,13 @@ def estimate_correlation(curve: Curve, sigma: float = 0.0) -> Correlation:
 def declared_sigma(curve: Curve, correlation: float) -> float:
     """The standard deviation of noise with this correlation, from the upper half of the degrees."""
     terms, _, variances = _expansion(curve)
+    if not len(terms):
+        return 0.0
     half = terms.shape[1] // 2
     at_correlation = [np.interp(correlation, _GRID, column) for column in variances[:, half:].T]
     # Past the grid the fast part of the noise keeps shrinking with 1 − correlation.
     beyond = max(1.0, (1 - _GRID[-1]) / (1 - correlation))
-    return float(np.sqrt(beyond * np.mean(terms[:, half:] ** 2 / at_correlation))) if len(terms) else 0.0
+    return float(np.sqrt(beyond * np.mean(terms[:, half:] ** 2 / at_correlation)))
 
 
 def inflation(lengths: Ints, correlation: float) -> Floats:
@@ -93,7 +97,7 @@ def inflation(lengths: Ints, correlation: float) -> Floats:
 
 
 def _expansion(curve: Curve) -> tuple[Floats, Floats, Floats]:
-    """By degree: the terms of each varying segment, those of a jump at each place in it, and the noise's variance."""
+    """Three arrays by degree: each varying segment's terms, a jump's terms at each place, and the noise's variance."""
     segments = curve.segments(_SEGMENT_LENGTH, _MOST_SEGMENTS)
     size = segments.size
     basis = segments.basis(size)
@@ -111,15 +115,15 @@ def _free_of_signal(fits: Iterable[_Fit], sigma: float) -> _Fit | None:
     accepted: list[_Fit] = []
     for fit in fits:
         limit = min((other.upper(_DISAGREES) for other in accepted), default=_GRID.size)
-        # What scatters less than the noise is said to is not signal, however smooth it is.
+        # Terms that scatter less than the stated σ count as noise, however smooth they are.
         if (fit.misfit or fit.best > limit) and fit.scatter > sigma:
             break
         accepted.append(fit)
-    # Otherwise, what is as smooth as a random walk is taken for signal.
+    # Terms that scatter more, and are as smooth as a random walk, count as signal.
     clean = [fit for fit in accepted if fit.best < _GRID.size - 1 or fit.scatter <= sigma]
     if len(accepted) == len(_SMOOTH_SHARES) and clean and clean[-1] is accepted[-1]:
         return clean[-1]
-    # The skirt of a signal may have reached the last ones already.
+    # Some signal may have leaked into the last accepted fits, so take the one with the least upper limit.
     return min(clean, key=lambda fit: fit.upper(_DISAGREES), default=None)
 
 
@@ -136,15 +140,15 @@ def _fit(terms: Floats, jumps: Floats, variances: Floats, least: int) -> _Fit:
         spread = np.sqrt(variances[best])
         squares = (_without_jumps(terms / spread, jumps / spread) * spread) ** 2
         energy = np.maximum(squares @ (1 / variances).T / dof, 1e-60)
-        # A segment with far more than the usual holds a narrow peak.
+        # A segment with far more energy than usual holds a narrow peak, and is left out.
         usual = energy[:, best] <= (1 + 10 / np.sqrt(dof)) * np.quantile(energy[:, best], 0.4)
         squares = squares[usual]
         energy = energy[usual]
         deviance = dof * np.log(energy).sum(axis=0) + len(energy) * np.log(variances).sum(axis=1)
         # The lower degrees may hold signal too, but no less than the noise: that rules out too high a correlation.
-        room = (1 / energy).T @ lower[usual] / lower_variances / special.chdtri(len(energy), 0.98)
-        room = np.clip(room, 1e-30, 1)
-        deviance += len(energy) * np.sum(room - 1 - np.log(room), axis=1)
+        lower_ratio = (1 / energy).T @ lower[usual] / lower_variances / special.chdtri(len(energy), 0.98)
+        lower_ratio = np.clip(lower_ratio, 1e-30, 1)
+        deviance += len(energy) * np.sum(lower_ratio - 1 - np.log(lower_ratio), axis=1)
         before = best
         best = int(deviance.argmin())
         if best <= before + 2:

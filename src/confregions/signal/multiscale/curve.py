@@ -18,9 +18,9 @@ class Curve:
 
     x: Floats
     y: Floats
-    precision: Floats  # the least error bar over each row's own
+    precision: Floats  # the least error bar, divided by each row's error bar
     edges: Ints  # where each distinct x begins, and the end
-    rows: Ints  # each one's position in the input
+    rows: Ints  # each row's position in the input
     descending: bool  # whether the input is this curve backwards
     offset: float
     unit: float
@@ -40,9 +40,13 @@ class Curve:
         rows = np.arange(y.size)[::-1] if descending else np.argsort(x, kind="stable")
         x = x[rows]
         offset = float(np.median(y))
-        bars = 1.0 if sigma is None else sigma
-        unit = max(float(np.abs(y - offset).max()), 0.0 if sigma is None else float(np.min(sigma))) or 1.0
-        precision = np.broadcast_to(np.min(bars) / np.ravel(bars), y.shape)[rows]
+        spread = float(np.abs(y - offset).max())
+        if sigma is None:
+            unit = spread or 1.0
+            precision = np.ones(y.size)
+        else:
+            unit = max(spread, float(np.min(sigma)))
+            precision = np.broadcast_to(np.min(sigma) / np.ravel(sigma), y.shape)[rows]
         edges = np.flatnonzero(np.concatenate([[True], x[1:] > x[:-1], [True]]))
         return cls(x, (y[rows] - offset) / unit, precision, edges, rows, descending, offset, unit)
 
@@ -57,7 +61,7 @@ class Curve:
         return bool(np.sum(self.y[1:] == self.y[:-1]) > 0.1 * self.y.size)
 
     def totals(self, values: Floats) -> Floats:
-        """Over the rows of each distinct x."""
+        """The sum over the rows of each distinct x."""
         return values if self.size == self.y.size else np.add.reduceat(values, self.edges[:-1])
 
     def segments(self, length: int, most: int) -> Segments:

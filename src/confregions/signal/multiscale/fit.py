@@ -27,6 +27,7 @@ def haar_fit(curve: Curve, sigma: float, correlation: float) -> Floats:
 
 
 def _thresholded(mass: Floats, total: Floats, limits: Floats) -> Floats:
+    """Hard thresholding of one level of an unbalanced Haar transform, and by recursion of all coarser ones."""
     size = mass.size
     if size == 1:
         return np.asarray(total / mass)

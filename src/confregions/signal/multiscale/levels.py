@@ -20,15 +20,17 @@ class Means(NamedTuple):
     start: Ints
     stop: Ints
     estimate: Floats
-    reach: Floats
+    half_width: Floats
 
 
 def stretch_means(curve: Curve, intervals: Intervals, start: Ints, stop: Ints) -> Means:
     """Each stretch is made up of the longest windows that fit, and its mean is the average of theirs."""
-    own_start = intervals.start[: intervals.plain]
-    own_stop = intervals.stop[: intervals.plain]
-    inside = np.flatnonzero(own_stop <= np.append(0, stop)[np.searchsorted(start, own_start, side="right")])
-    longest_first = inside[np.argsort(own_start[inside] - own_stop[inside], kind="stable")]
+    window_start = intervals.start[: intervals.n_plain]
+    window_stop = intervals.stop[: intervals.n_plain]
+    # For each window, the end of the last stretch that begins at or before it.
+    stretch_stop = np.append(0, stop)[np.searchsorted(start, window_start, side="right")]
+    inside = np.flatnonzero(window_stop <= stretch_stop)
+    longest_first = inside[np.argsort(window_start[inside] - window_stop[inside], kind="stable")]
     return _pooled(curve, intervals, disjoint(intervals, longest_first, curve.size), start, stop)
 
 
@@ -38,7 +40,8 @@ def beyond(curve: Curve, intervals: Intervals, level: float, sign: int) -> Means
     The shortest such windows say most precisely where, but leave gaps by chance. So neighbours are joined across a
     short gap whose data are above the level too, if the mean of the whole is still surely above it.
     """
-    sure = np.flatnonzero(intervals.bounds(sign)[0][: intervals.plain] > level)
+    low, _ = intervals.bounds(sign)
+    sure = np.flatnonzero(low[: intervals.n_plain] > level)
     shortest_first = sure[np.argsort(intervals.stop[sure] - intervals.start[sure], kind="stable")]
     pieces = disjoint(intervals, shortest_first, curve.size)
     start = intervals.start[pieces]
@@ -48,24 +51,26 @@ def beyond(curve: Curve, intervals: Intervals, level: float, sign: int) -> Means
 
     excess = np.cumulative_sum(curve.totals(sign * curve.y - level), include_initial=True)
     lengths = stop - start
-    bridged = (excess[start[1:]] >= excess[stop[:-1]]) & (
-        start[1:] - stop[:-1] <= _BRIDGE * (lengths[1:] + lengths[:-1])
-    )
+    gap_is_above = excess[start[1:]] >= excess[stop[:-1]]
+    gap_is_short = start[1:] - stop[:-1] <= _BRIDGE * (lengths[1:] + lengths[:-1])
+    bridged = gap_is_above & gap_is_short
     opens = np.append(True, ~bridged)
-    joined = stretch_means(curve, intervals, start[opens], stop[np.append(~bridged, True)])
-    holds = sign * joined.estimate - joined.reach > level
+    closes = np.append(~bridged, True)
+    joined = stretch_means(curve, intervals, start[opens], stop[closes])
+    holds = sign * joined.estimate - joined.half_width > level
 
+    # Where the joined stretch is not surely above the level, its windows are reported one by one.
     left = pieces[~holds[np.cumsum(opens) - 1]]
-    apart = Means(intervals.start[left], intervals.stop[left], intervals.estimate[left], intervals.reach[left])
+    apart = Means(intervals.start[left], intervals.stop[left], intervals.estimate[left], intervals.half_width[left])
     order = np.argsort(np.append(joined.start[holds], apart.start))
     return Means(*(np.append(whole[holds], parts)[order] for whole, parts in zip(joined, apart, strict=True)))
 
 
 def _pooled(curve: Curve, intervals: Intervals, tiles: Ints, start: Ints, stop: Ints) -> Means:
+    """Average the intervals of the windows that tile each stretch, by their numbers of rows."""
     rows = curve.edges[intervals.stop[tiles]] - curve.edges[intervals.start[tiles]]
     first = np.searchsorted(intervals.start[tiles], start)
     total = curve.edges[stop] - curve.edges[start]
-    estimate, reach = (
-        np.add.reduceat(rows * own[tiles], first) / total for own in (intervals.estimate, intervals.reach)
-    )
-    return Means(start, stop, estimate, reach)
+    estimate = np.add.reduceat(rows * intervals.estimate[tiles], first) / total
+    half_width = np.add.reduceat(rows * intervals.half_width[tiles], first) / total
+    return Means(start, stop, estimate, half_width)

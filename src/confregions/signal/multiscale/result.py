@@ -80,10 +80,11 @@ class SignalBand(Result):
         """The mean of y over each window, the shortest first, and bounds on that of the true signal."""
         start = self.intervals.start
         stop = self.intervals.stop
-        plain = np.arange(self.intervals.plain)
-        # Cut off at the signal's end, windows of two scales can coincide. The later is the narrower.
-        last = plain[stop[plain] == self.curve.size][::-1]
-        plain = np.delete(plain, np.delete(last, np.unique(start[last], return_index=True)[1]))
+        plain = np.arange(self.intervals.n_plain)
+        # Windows of two scales can coincide where the signal's end cuts them off. Keep the later, narrower interval.
+        at_end = plain[stop[plain] == self.curve.size][::-1]
+        _, narrowest = np.unique(start[at_end], return_index=True)
+        plain = np.delete(plain, np.delete(at_end, narrowest))
         return self._table(start[plain], stop[plain], **self._levels(plain))
 
     @property
@@ -118,7 +119,7 @@ class SignalBand(Result):
         """Bounds on the signal's mean over the observations from one x to another, even if chosen after looking."""
         inside = np.flatnonzero(self.observed.between(x_from, x_to)[self._distinct])
         mean = stretch_means(self.curve, self.intervals, inside[:1], inside[-1:] + 1)
-        levels = self._restored(mean.estimate, mean.reach)
+        levels = self._restored(mean.estimate, mean.half_width)
         return Interval(float(levels["low"][0]), float(levels["high"][0]))
 
     @functools.cached_property
@@ -174,7 +175,7 @@ class SignalBand(Result):
             sigma_given=self.stated is not None,
             correlation=self.correlation,
             estimated_correlation=self.estimated_correlation,
-            weighted=self.intervals.plain < self.intervals.start.size,
+            weighted=self.intervals.n_plain < self.intervals.start.size,
             threshold=self.intervals.threshold,
             n_draws=DRAWS,
             seed=self.seed,
@@ -223,15 +224,19 @@ class SignalBand(Result):
         if not isinstance(value, numbers.Real) or not math.isfinite(value):
             raise InputError(f"`{'above' if sign > 0 else 'below'}` needs a finite number, not {value!r}.")
         level = sign * (float(value) - self.curve.offset) / self.curve.unit
-        start, stop, estimate, reach = beyond(self.curve, self.intervals, level, sign)
-        return self._table(start, stop, **self._restored(estimate, reach))
+        start, stop, estimate, half_width = beyond(self.curve, self.intervals, level, sign)
+        return self._table(start, stop, **self._restored(estimate, half_width))
 
     def _levels(self, windows: Ints) -> dict[str, Floats]:
-        return self._restored(self.intervals.estimate[windows], self.intervals.reach[windows])
+        return self._restored(self.intervals.estimate[windows], self.intervals.half_width[windows])
 
-    def _restored(self, estimate: Floats, reach: Floats) -> dict[str, Floats]:
+    def _restored(self, estimate: Floats, half_width: Floats) -> dict[str, Floats]:
         restore = self.curve.restore
-        return {"estimate": restore(estimate), "low": restore(estimate - reach), "high": restore(estimate + reach)}
+        return {
+            "estimate": restore(estimate),
+            "low": restore(estimate - half_width),
+            "high": restore(estimate + half_width),
+        }
 
     @functools.cached_property
     def _distinct(self) -> Ints:

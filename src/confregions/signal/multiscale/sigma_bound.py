@@ -1,4 +1,7 @@
-"""An upper confidence bound on σ that holds for every signal: whatever a fixed projection leaves only adds to it."""
+"""An upper confidence bound on σ that holds for every signal.
+
+The residuals of a fixed projection hold the noise and some of the signal, and the signal can only enlarge them.
+"""
 
 import math
 from collections.abc import Iterator
@@ -22,9 +25,10 @@ def sigma_bound(curve: Curve, error: float) -> float:
     if curve.y.size == 1:
         raise InputError("One observation says nothing of its noise. Give `sigma`.")
     residuals = list(_residual_squares(curve))
+    # The error probability is divided among the bounds, so that the least of them holds too.
     share = error / sum(1 + (squares.size > 1) for squares, _ in residuals)
     bounds = [_from_sum(squares, dof, share) for squares, dof in residuals]
-    if not curve.tied:  # there, quiet segments say nothing of the others
+    if not curve.tied:  # With many ties, segments that happen to be constant say nothing of the others.
         bounds += [_from_rank(squares, dof, share) for squares, dof in residuals if squares.size > 1]
     # Values rounded to a grid may flip between two of its steps, with a standard deviation of half a step.
     steps = np.diff(np.unique(curve.y)) if curve.tied else np.zeros(1)

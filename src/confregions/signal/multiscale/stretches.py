@@ -22,12 +22,12 @@ class Flanks(NamedTuple):
 class Peaks(NamedTuple):
     start: Ints
     stop: Ints
-    top: Ints  # a window
+    top: Ints  # the window at the top
     prominence: Floats
 
 
 def flanks(intervals: Intervals, size: int, sign: int) -> Flanks:
-    """Of the signal times `sign`."""
+    """The flanks of the signal times `sign`: +1 for peaks, and −1 for troughs."""
     start = intervals.start
     stop = intervals.stop
     by_start = intervals.by_start
@@ -48,14 +48,14 @@ def shortest(start: Ints, stop: Ints, size: int) -> Ints:
 def sure_peaks(intervals: Intervals, around: Flanks, size: int, sign: int) -> Peaks:
     """Neighbouring peaks may share a valley, but neither reaches into the other's top."""
     candidates = _minimal(around.left, around.right, size)
-    highest_first = candidates[np.argsort(intervals.reach[candidates] - sign * intervals.estimate[candidates])]
+    highest_first = candidates[np.argsort(intervals.half_width[candidates] - sign * intervals.estimate[candidates])]
     tops = _separate(highest_first, around.left, around.right, intervals.start, intervals.stop, size)
     prominence = _prominences(intervals, tops, size, sign) if tops.size else np.zeros(0)
     return Peaks(around.left[tops], around.right[tops], tops, prominence)
 
 
 def disjoint(intervals: Intervals, windows: Ints, size: int) -> Ints:
-    """From left to right, those that are kept when each in turn must be clear of the others."""
+    """Keep each window, in the given order, unless it overlaps one already kept. Return them from left to right."""
     start = intervals.start[windows]
     stop = intervals.stop[windows]
     kept = windows[_clear(start, stop, start, stop, size)]
@@ -91,7 +91,7 @@ def _minimal(start: Ints, stop: Ints, size: int) -> Ints:
 
 
 def _separate(candidates: Ints, start: Ints, stop: Ints, core_start: Ints, core_stop: Ints, size: int) -> Ints:
-    """From left to right, those that are kept when each, from the shortest on, must be clear of the others' cores."""
+    """Keep each stretch, from the shortest on, if it is clear of those kept. Return them from left to right."""
     candidates = candidates[np.argsort(stop[candidates] - start[candidates], kind="stable")]
     kept = candidates[_clear(start[candidates], stop[candidates], core_start[candidates], core_stop[candidates], size)]
     return kept[np.argsort(core_start[kept])]
@@ -102,13 +102,15 @@ def _separate(candidates: Ints, start: Ints, stop: Ints, core_start: Ints, core_
 def _latest_lower(start: Ints, stop: Ints, low: Floats, high: Floats, by_start: Ints, by_stop: Ints) -> Ints:
     """For each window, the latest start of one that ends before it and lies below it, or −1.
 
-    The windows passed so far are kept while no other starts as late and lies as low. So they rise in both.
+    A window that has ended is kept until another starts as late and lies as low. So the kept windows are sorted both
+    by start and by upper bound, and a binary search finds the answer.
     """
     latest = np.empty(start.size, np.int32)
-    room = stop[by_stop[-1]] + 1
-    starts = np.empty(room, np.int32)
-    highs = np.empty(room)
-    kept = passed = 0
+    capacity = stop[by_stop[-1]] + 1
+    starts = np.empty(capacity, np.int32)
+    highs = np.empty(capacity)
+    kept = 0
+    passed = 0
     for window in by_start:
         while stop[by_stop[passed]] <= start[window]:
             new_start = start[by_stop[passed]]
@@ -124,6 +126,7 @@ def _latest_lower(start: Ints, stop: Ints, low: Floats, high: Floats, by_start: 
                 place -= 1
             if later < kept and starts[later] == new_start:
                 later += 1
+            # The new window replaces those from `place` up to `later`.
             shift = place + 1 - later
             for k in range(kept - later):
                 source = kept - 1 - k if shift > 0 else later + k
@@ -132,6 +135,7 @@ def _latest_lower(start: Ints, stop: Ints, low: Floats, high: Floats, by_start: 
             starts[place] = new_start
             highs[place] = new_high
             kept += shift
+        # Find the last kept window whose upper bound is below this one's lower bound.
         bar = low[window]
         if kept == 0 or highs[0] >= bar:
             latest[window] = -1

@@ -79,7 +79,8 @@ class RegressionBall(ModelBall):
             log_weight = float(np.min(split_weight(n, np.array([dimension]), np.array([log_weight]))))
         lower = lower_squared(n, dimension, self._alpha, 1 - self.confidence_level, noise.eta)
         upper = upper_squared(n, dimension, self._alpha, log_weight, noise.eta)
-        return Interval(*(noise.unit * noise.high * math.sqrt(squared) for squared in (lower, upper)))
+        scale = noise.unit * noise.high
+        return Interval(scale * math.sqrt(lower), scale * math.sqrt(upper))
 
     def _require_given_sigma(self) -> None:
         if self.data.noise.dof:
@@ -186,15 +187,15 @@ def regression_ball(
         data = observed.with_sigma(sigma, sigma_tolerance)
 
     fits = combined_fits(families, data.signal)
-    if data.noise.dof:  # the F ball around the replicates' means is a strong candidate, and gets half
+    if data.noise.dof:  # The F ball around the replicates' means often wins, so it gets half of β.
         fits = [dataclasses.replace(fit, share=fit.share / 2) for fit in fits]
     fits.append(unsmoothed(data.signal, spare_share(fits)))
     data = guarded(data, fits, fit_level)
-    rated = model_radii(data.signal, fits, beta, data.noise, fit_level)
-    refuse_overstated_sigma(data.signal, rated, data.noise)
-    best = min(rated, key=lambda model: model.radius)
+    rows = model_radii(data.signal, fits, beta, data.noise, fit_level)
+    refuse_overstated_sigma(data.signal, rows, data.noise)
+    best = min(rows, key=lambda model: model.radius)
     center = data.restore(best.fit.center())
-    return RegressionBall(center, best.radius, float(confidence_level), data, best, rated, fit_level)
+    return RegressionBall(center, best.radius, float(confidence_level), data, best, rows, fit_level)
 
 
 def _families(models: object) -> list[Family]:

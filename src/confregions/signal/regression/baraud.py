@@ -98,7 +98,8 @@ def baraud_squared(n: int, dimension: int, fit_level: float, log_weight: float, 
         return worst(log_weight, 0.0)
     left = np.array([log_weight])
     width = log_tails(limit / low, dof, 0.0)[0] - log_weight
-    attained = bound = 0.0
+    attained = 0.0
+    bound = 0.0
     while left.size:
         width /= 4
         left = (left[:, None] + width * np.arange(4)).ravel()

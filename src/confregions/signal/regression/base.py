@@ -65,9 +65,9 @@ class Ball(Result):
         values = self.data.observed.matching(weights, "weights")
         spread = values * (self.sigma / self.data.noise.unit)
         peak = float(np.abs(spread).max()) or 1.0
-        reach = self.radius * peak * float(np.linalg.norm(spread / peak))  # Cauchy–Schwarz
+        half_width = self.radius * peak * float(np.linalg.norm(spread / peak))  # Cauchy–Schwarz
         estimate = math.fsum((values * self.center).flat)
-        return Interval(estimate - reach, estimate + reach)
+        return Interval(estimate - half_width, estimate + half_width)
 
     @property
     def guarantee(self) -> str:
@@ -117,7 +117,8 @@ class ModelBall(Ball):
 
     def contains(self, f: ArrayLike, *, intersection: bool = False) -> bool:
         """With `intersection`, whether f lies in every model's ball: a smaller region with the same guarantee."""
-        if not (inside := super().contains(f)) or not intersection:
+        inside = super().contains(f)
+        if not inside or not intersection:
             return inside
         values = self.data.observed.matching(f, "f")
         valid = (model for model in self.models if model.radius < math.inf)

@@ -31,7 +31,9 @@ def log_tails(x: float, dof: float, z: float) -> tuple[float, float, float, floa
     peak = (x * gap - dof * (math.log1p(gap) if gap > -0.5 else math.log(saddle)) - z * gap / saddle) / 2
     step = 1 / math.sqrt(4 * (2 * dof + 4 * z / saddle) + 40)
 
-    tail = density = density_above = 0.0
+    tail = 0.0
+    density = 0.0
+    density_above = 0.0
     t = step / 2
     size = 1.0
     while size > 1e-16:

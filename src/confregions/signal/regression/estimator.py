@@ -23,7 +23,7 @@ from .observations import Observations
 from .signal import squared_norm
 from .squared_radius import residual_squared
 
-_PURPOSE = 0x73706C69
+_PURPOSE = 0x73706C69  # keeps this random stream apart from others with the same seed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -141,11 +141,13 @@ def estimator_ball(
     held_out_sigma = math.hypot(1, 1 / kappa)
     allowance = 4 * data.signal.rounding
     with np.errstate(over="ignore"):
-        rss = ((math.sqrt(squared_norm((values - center) / scale - extra / kappa)) + allowance) / held_out_sigma) ** 2
+        distance = math.sqrt(squared_norm((values - center) / scale - extra / kappa))
+        rss = ((distance + allowance) / held_out_sigma) ** 2
     if not rss < 1e300:
         raise InputError("The estimator's fit is more than 1e150 standard deviations from `y`. Check its output.")
     # The added noise has the stated size whatever the true σ is, so only y's own part may be less.
-    low, least = (math.hypot(own, 1 / kappa) / held_out_sigma for own in (data.noise.low, least_plausible(data.noise)))
+    low = math.hypot(data.noise.low, 1 / kappa) / held_out_sigma
+    least = math.hypot(least_plausible(data.noise), 1 / kappa) / held_out_sigma
     require_plausible(rss, values.size, math.log(beta), least, data.noise, "The estimator (does it use `y` itself?)")
     # The held-out copy less the fit observes f − fit, whose ball around 0 is that of the model {0}.
     (squared,) = residual_squared(values.size, np.zeros(1, int), np.array([rss]), np.log([beta]), low**2)

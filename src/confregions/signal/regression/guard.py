@@ -16,7 +16,7 @@ from ...arrays import Floats
 from ...errors import InputError
 from ..segments import Segments
 from .chi2 import log_tails
-from .model_radii import ModelRow, allowances
+from .model_radii import ModelRow, rounding_allowances
 from .noise import Noise
 from .observations import Scaled
 from .signal import Fit, Signal
@@ -29,23 +29,28 @@ _GROSS = 0.7
 
 
 def guarded(data: Scaled, fits: Sequence[Fit] = (), fit_level: float | None = None, *, ordered: bool = True) -> Scaled:
-    """`data` with the scatter that the `fits` leave or, if neighbours are `ordered`, that they show."""
+    """`data` with the least scatter that shows in the residuals of `fits` or, if `ordered`, among neighbours."""
     if data.noise.dof:
         return data
     signal = data.signal
-    estimates = [*_of_models(signal, fits), *(_of_neighbours(signal) if ordered else ())]
+    estimates = list(_model_residuals(signal, fits))
+    if ordered:
+        estimates += _neighbour_residuals(signal)
     # An estimate that is low by luck would cost radius when σ is right. So each is raised by about its standard error,
     # which a ball's own margin covers. That margin grows as the error probability is shared among more models.
-    margin = min(0.45 + 0.7 * math.sqrt(-math.log(max((fit.share for fit in fits), default=1))), 1.5)
+    largest_share = max((fit.share for fit in fits), default=1)
+    margin = min(0.45 + 0.7 * math.sqrt(-math.log(largest_share)), 1.5)
     variances = [rss / dof * (1 + margin * math.sqrt(2 / dof - 1 / signal.y.size)) for rss, dof in estimates]
-    step = 0.05 / math.sqrt(signal.y.size)  # rounded down, so that repeated calls find the paper's radii in their cache
-    scatter = max(math.sqrt(step * np.floor(min(variances, default=math.inf) / step)), _LEAST_FACTOR)
+    # The variance is rounded down to a grid, so that repeated calls find the paper's radii in their cache.
+    step = 0.05 / math.sqrt(signal.y.size)
+    variance = step * np.floor(min(variances, default=math.inf) / step)
+    scatter = max(math.sqrt(variance), _LEAST_FACTOR)
     return data.with_noise(replace(data.noise, scatter=scatter).for_method(fit_level))
 
 
 def refuse_overstated_sigma(signal: Signal, models: Sequence[ModelRow], noise: Noise) -> None:
     """Too large a σ hides bias and shrinks the ball. False alarms have at most 1% of the models' weights."""
-    for model, allowance in zip(models, allowances(signal, [model.fit for model in models]), strict=True):
+    for model, allowance in zip(models, rounding_allowances(signal, [model.fit for model in models]), strict=True):
         require_plausible(
             (math.sqrt(model.fit.rss) + allowance) ** 2,
             signal.y.size - model.dimension,
@@ -62,6 +67,7 @@ def least_plausible(noise: Noise) -> float:
 
 
 def require_plausible(rss: float, dof: int, log_weight: float, factor: float, noise: Noise, subject: str) -> None:
+    """Refuse residuals that are too small, by a χ² test, for noise of `factor` times σ."""
     if dof and log_tails(rss / factor**2, float(dof), 0.0)[0] < math.log(0.01) + log_weight:
         remedy = (
             "The replicates differ by more than independent noise would; look for a drift or a batch effect."
@@ -74,7 +80,8 @@ def require_plausible(rss: float, dof: int, log_weight: float, factor: float, no
         )
 
 
-def _of_models(signal: Signal, fits: Sequence[Fit]) -> Iterator[tuple[float, float]]:
+def _model_residuals(signal: Signal, fits: Sequence[Fit]) -> Iterator[tuple[float, float]]:
+    """The sum of squares and the degrees of freedom of each model that leaves enough of them."""
     for fit in fits:
         # A search among M models takes up to about 2 log M more from the residual.
         dof = signal.y.size - fit.dimension - 2 * fit.log_count
@@ -82,11 +89,12 @@ def _of_models(signal: Signal, fits: Sequence[Fit]) -> Iterator[tuple[float, flo
             yield fit.rss, dof
 
 
-def _of_neighbours(signal: Signal) -> Iterator[tuple[float, float]]:
+def _neighbour_residuals(signal: Signal) -> Iterator[tuple[float, float]]:
     """Differences suffer least from jumps and edges, and local parabolas least from steep slopes."""
     if len(signal.shape) > 1:
         longest_last = np.argsort(signal.shape, kind="stable")
-        y, precision = (values.reshape(signal.shape).transpose(longest_last) for values in (signal.y, signal.precision))
+        y = signal.y.reshape(signal.shape).transpose(longest_last)
+        precision = signal.precision.reshape(signal.shape).transpose(longest_last)
         x = np.arange(float(y.shape[-1]))
     else:
         x = np.arange(float(signal.y.size)) if signal.x is None else signal.x
@@ -108,8 +116,8 @@ def _of_neighbours(signal: Signal) -> Iterator[tuple[float, float]]:
         yield from _pooled(np.ravel(y**2 / variance), 1, (2 / 3) ** axes)
 
 
-def _pooled(squares: Floats, dof: int, worth: float) -> Iterator[tuple[float, float]]:
-    """Those that are larger than the stated σ allows hold a jump or a spike, and are left out."""
-    plain = squares[squares < special.chdtri(dof, 0.01 / max(squares.size, 1))]
-    if plain.size:
-        yield worth * float(plain.sum()), worth * dof * plain.size
+def _pooled(squares: Floats, dof: int, efficiency: float) -> Iterator[tuple[float, float]]:
+    """Add up sums of squares. Those larger than the stated σ allows hold a jump or a spike, and are left out."""
+    kept = squares[squares < special.chdtri(dof, 0.01 / max(squares.size, 1))]
+    if kept.size:
+        yield efficiency * float(kept.sum()), efficiency * dof * kept.size

@@ -58,15 +58,15 @@ def positions(x: Any) -> Floats:
 
 
 def comparable(value: Any, x: Array) -> Any:
-    """A number or a date, whichever x holds."""
+    """The value as a number or as a date, whichever x holds."""
     import pandas as pd
 
     dates = x.dtype.kind == "M"
     try:
+        if not dates and isinstance(value, datetime.timedelta | np.timedelta64):
+            return value / pd.Timedelta(1, "s")
         if not dates:
-            return (
-                value / pd.Timedelta(1, "s") if isinstance(value, datetime.timedelta | np.timedelta64) else float(value)
-            )
+            return float(value)
         if not isinstance(value, numbers.Real):
             time = pd.to_datetime(value, format="ISO8601", utc=True)
             if not pd.isna(time):

@@ -37,16 +37,16 @@ class Regressors:
 
     def __init__(self, matrix: Floats, precision: Floats, intercept: bool) -> None:
         require_memory(5 * matrix.nbytes, "Factorising `X`", "Use fewer variables.")
-        self.fixed = int(intercept)
+        self.fixed = int(intercept)  # the number of columns that are in every model
         self.precision = precision
         unit, self.scales = unit_columns(np.column_stack([np.ones((len(matrix), self.fixed)), matrix]), precision)
         self.tolerance = _rank_tolerance(*unit.shape)
         self.basis, self.triangle = linalg.qr(unit, mode="economic", overwrite_a=True, check_finite=False)
         self.columns = self.triangle[self.fixed :, self.fixed :]  # with the intercept projected out
-        self.everything = np.arange(matrix.shape[1])
+        self.all_columns = np.arange(matrix.shape[1])
 
     def coordinates(self, values: Floats) -> tuple[Floats, float]:
-        """Of a vector's projection, and the sum of squares that is left."""
+        """The coordinates of a vector's projection, and the sum of squares that is left."""
         weighted = values * self.precision
         inside = self.basis.T @ weighted
         return inside, squared_norm(weighted - self.basis @ inside)
@@ -67,17 +67,17 @@ class Regressors:
     def coefficients(self, inside: Floats, subset: Ints) -> tuple[float, Floats]:
         """The intercept, and a coefficient for each column: zero outside the subset, least in norm if not unique."""
         left, singular, right = self._factors(subset)
-        slopes = np.zeros(self.everything.size)
+        slopes = np.zeros(self.all_columns.size)
         slopes[subset] = right.T @ (left.T @ inside[self.fixed :] / singular)
-        intercept = (
-            (inside[0] - self.triangle[0, 1:] @ slopes) / self.triangle[0, 0] / self.scales[0] if self.fixed else 0
-        )
+        intercept = 0.0
+        if self.fixed:
+            intercept = (inside[0] - self.triangle[0, 1:] @ slopes) / self.triangle[0, 0] / self.scales[0]
         return float(intercept), slopes / self.scales[self.fixed :]
 
     def distances_without(self, center: Floats) -> Floats:
         """For each column, at most the distance from the center to the span of all the others."""
         if self.columns.shape[0] < self.columns.shape[1]:  # more columns than rows: as a rule the others span it all
-            return np.zeros(self.everything.size)
+            return np.zeros(self.all_columns.size)
         left, singular, right = np.linalg.svd(self.columns)
         real = singular > self.tolerance
         inside = left.T @ self.coordinates(center)[0][self.fixed :]

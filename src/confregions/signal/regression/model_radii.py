@@ -48,7 +48,7 @@ def unsmoothed(signal: Signal, share: float) -> Fit:
     return Fit("no smoothing", name, signal.y.size, 0.0, signal.y.view, share, is_data=True)
 
 
-def allowances(signal: Signal, fits: Sequence[Fit]) -> Floats:
+def rounding_allowances(signal: Signal, fits: Sequence[Fit]) -> Floats:
     """How far each center, and the root of each RSS, may be from its exact value.
 
     Every fit is made of orthogonal steps. Their rounding errors don't cancel when y is nearly constant, so this takes
@@ -67,17 +67,15 @@ def model_radii(
     low = (noise.low / noise.high) ** 2
     dimension = np.array([fit.dimension for fit in fits])
     log_weight = np.array([math.log(beta) + math.log(fit.share) - fit.log_count for fit in fits])
-    allowance = allowances(signal, fits)
+    allowance = rounding_allowances(signal, fits)
     rss = ((np.sqrt([fit.rss for fit in fits]) + allowance) / noise.high) ** 2
     if fit_level is None:
         squared = residual_squared(n, dimension, rss, log_weight, low)
     else:
-        squared = np.array(
-            [
-                baraud_squared(n, d, fit_level, weight, low) if r <= acceptance_limit(n - d, fit_level) else math.inf
-                for d, r, weight in zip(dimension.tolist(), rss, log_weight, strict=True)
-            ]
-        )
+        squared = np.full(len(fits), math.inf)
+        for m, fit in enumerate(fits):
+            if rss[m] <= acceptance_limit(n - fit.dimension, fit_level):
+                squared[m] = baraud_squared(n, int(fit.dimension), fit_level, log_weight[m], low)
     radii = noise.high * np.sqrt(squared)
     if noise.dof:  # the F ball around the means of replicates needs no interval for σ
         radii[-1] = math.sqrt(f_ball_squared(n, noise.dof, math.exp(log_weight[-1])))

@@ -29,7 +29,7 @@ class Noise:
     stated_low: float = 1.0
     high: float = 1.0
     dof: int = 0  # of an estimated sigma; 0 for one that was given
-    guard: bool = False  # whether the range reaches down to `scatter`
+    guard: bool = False  # whether the range is widened down to `scatter`
     scatter: float = math.inf  # the factor that the data show
 
     @classmethod
@@ -62,7 +62,7 @@ class Noise:
         )
 
     def for_method(self, fit_level: float | None) -> Noise:
-        """The paper's ball with a stated range is Theorem 3.2 as it stands, with no guard."""
+        """Turn the guard off for the paper's ball with a stated range, so that it is exactly that of Theorem 3.2."""
         return self if fit_level is None or self.high == 1 else replace(self, guard=False)
 
     @property

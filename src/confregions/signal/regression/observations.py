@@ -1,4 +1,4 @@
-"""The user's data, checked, and the way between their units and those of the noise."""
+"""The user's data, checked, and converted between their units and those of the noise."""
 
 from __future__ import annotations
 
@@ -47,25 +47,20 @@ class Observations:
         if values.ndim == 0 or values.size == 0:
             raise InputError("`y` must be an array with at least one observation.")
         values.flags.writeable = False
-        shown = position = None
+        shown = None
+        position = None
         if x is not None:
             if np.squeeze(values).ndim > 1:
                 raise InputError(f"`x` is for a curve, but `y` has shape {values.shape}. Leave it out for an image.")
             require_aligned(labels_of(y), x, "x")
-            times = as_times(x)
-            position = shaped_like(positions(x if times is None else times), values.shape, "x").ravel()
-            if np.abs(position).max() > 1e300:
-                raise InputError("`x` has values beyond 1e300. Rescale it.")
-            shown = position
-            if times is not None:
-                shown = times.ravel() if times.dtype.kind == "M" else times.ravel() / np.timedelta64(1, "s")
+            shown, position = _checked_x(x, values.shape)
         return cls(
-            values,
-            shown,
-            position,
-            list(y.axes) if labels_of(y) is not None else [],
-            name_of(y, "y"),
-            name_of(x, "position" if x is None else "x"),
+            y=values,
+            x=shown,
+            position=position,
+            axes=list(y.axes) if labels_of(y) is not None else [],
+            y_name=name_of(y, "y"),
+            x_name=name_of(x, "position" if x is None else "x"),
         )
 
     @property
@@ -79,8 +74,9 @@ class Observations:
     def between(self, x_from: Any, x_to: Any) -> Bools:
         """Which observations lie from one x to another, ends included. Dates may be given as text."""
         x = self.shown_x
-        if self.position is not None and isinstance(x_from, numbers.Real) and isinstance(x_to, numbers.Real):
-            x = x if x.dtype.kind != "M" else self.position  # seconds from the first date
+        ends_are_numbers = isinstance(x_from, numbers.Real) and isinstance(x_to, numbers.Real)
+        if ends_are_numbers and x.dtype.kind == "M" and self.position is not None:
+            x = self.position  # seconds from the first date
         low, high = sorted(comparable(end, x) for end in (x_from, x_to))
         inside: Bools = (low <= x) & (x <= high)
         if not inside.any():
@@ -135,6 +131,19 @@ class Observations:
         require_same_columns(self.axes, values, name)
 
 
+def _checked_x(x: Any, shape: tuple[int, ...]) -> tuple[Array, Floats]:
+    """x for tables and plots, where dates stay dates, and x as numbers."""
+    times = as_times(x)
+    position = shaped_like(positions(x if times is None else times), shape, "x").ravel()
+    if np.abs(position).max() > 1e300:
+        raise InputError("`x` has values beyond 1e300. Rescale it.")
+    if times is None:
+        return position, position
+    if times.dtype.kind == "M":
+        return times.ravel(), position
+    return times.ravel() / np.timedelta64(1, "s"), position
+
+
 @dataclass(frozen=True, eq=False)
 class Scaled:
     """Observations together with their noise."""
@@ -158,6 +167,7 @@ class Scaled:
 
     @functools.cached_property
     def reference(self) -> float:
+        """The least σ, which is the unit of `signal`."""
         return float(np.min(self.noise.sigma))
 
     @functools.cached_property
@@ -173,11 +183,11 @@ class Scaled:
 
     def restore(self, center: Floats) -> Floats:
         """A fit of the signal, in the units and the shape of y."""
-        return (self.reference * (center if self.groups is None else center[self.groups])).reshape(
-            self.observed.y.shape
-        )
+        if self.groups is not None:
+            center = center[self.groups]
+        return (self.reference * center).reshape(self.observed.y.shape)
 
     def distance(self, f: Floats, center: Floats) -> float:
-        """In the norm and the units of the radius."""
+        """The distance from f to a center, in the norm and the units of the radius."""
         with np.errstate(over="ignore"):
             return self.noise.unit * math.sqrt(squared_norm((f - center) / self.noise.sigma))

@@ -17,7 +17,7 @@ from .chi2 import upper_quantile
 from .guard import guarded, refuse_overstated_sigma
 from .inputs import finite_array, require_aligned
 from .linear import Regressors
-from .model_radii import ModelRow, allowances, checked_fit_level, model_radii, tabulate, unsmoothed
+from .model_radii import ModelRow, checked_fit_level, model_radii, rounding_allowances, tabulate, unsmoothed
 from .models.family import spare_share
 from .noise import Noise, f_ball_squared
 from .observations import Observations, Scaled
@@ -102,19 +102,8 @@ def select_variables(
     most = _largest_size(n, p, max_size, known=sigma is not None)
     target = regressors.coordinates(data.signal.y)
     found, exact = best_subsets(regressors.directions(), target[0][regressors.fixed :], most)
-    subsets: list[Ints] = [np.arange(0), *found, regressors.everything]
-    # Half of β goes to the subsets, equally by size. No variable, all of them, and no model at all share the rest.
-    fits = [
-        regressors.fit(
-            target,
-            subset,
-            FULL if subset.size == p else SUBSETS,
-            f"all {counted(p, 'variable')}" if subset.size == p > 1 else counted(subset.size, "variable"),
-            1 / 8 if subset.size in (0, p) else 1 / (2 * most),
-            log_binomial(p, subset.size),
-        )
-        for subset in subsets
-    ]
+    subsets: list[Ints] = [np.arange(0), *found, regressors.all_columns]
+    fits = [_subset_fit(regressors, target, subset, most) for subset in subsets]
     if sigma is None:
         models, best = _within_f_ball(data, fits, beta)
     else:
@@ -130,6 +119,7 @@ def select_variables(
     if best.fit.is_data:  # the data themselves have no coefficients
         offset = math.nan
         slopes = np.full(p, math.nan)
+    full = models[most + 1]
     return SelectionBall(
         center=data.restore(best.fit.center()),
         radius=best.radius,
@@ -139,7 +129,7 @@ def select_variables(
         models=models,
         names=names,
         selected=selected,
-        needed=_needed(regressors, data, best, models[most + 1], sigma is not None and fit_level is None),
+        needed=_needed(regressors, data, best, full, residual=sigma is not None and fit_level is None),
         coefficients=slopes * data.reference,
         intercept=offset * data.reference,
         subsets=tuple(tuple(subset.tolist()) for subset in subsets),
@@ -161,17 +151,32 @@ def _checked_matrix(X: Any, observed: Observations) -> tuple[Floats, tuple[str, 
 
 
 def _largest_size(n: int, p: int, max_size: int | None, known: bool) -> int:
-    """Of a proper subset."""
+    """The size of the largest proper subset to search."""
     limit = min(p - 1, n // 2 if known else n)
     if max_size is not None:
         return min(limit, whole_number(max_size, "max_size"))
-    # A weight of exp(−L) adds about 4L to the squared radius, so past L = n/4 no subset beats the data themselves.
-    sizes = range(10, min(limit, 200))
-    return next((size for size in sizes if known and log_binomial(p, size) > n / 4), min(limit, 200))
+    limit = min(limit, 200)
+    if known:
+        # A weight of exp(−L) adds about 4L to the squared radius, so past L = n/4 no subset beats the data themselves.
+        for size in range(10, limit):
+            if log_binomial(p, size) > n / 4:
+                return size
+    return limit
+
+
+def _subset_fit(regressors: Regressors, target: tuple[Floats, float], subset: Ints, most: int) -> Fit:
+    """Half of β goes to the proper subsets, equally by size. No variable, all of them, and no model share the rest."""
+    p = regressors.all_columns.size
+    family = FULL if subset.size == p else SUBSETS
+    name = counted(subset.size, "variable")
+    if subset.size == p > 1:
+        name = f"all {name}"
+    share = 1 / 8 if subset.size in (0, p) else 1 / (2 * most)
+    return regressors.fit(target, subset, family, name, share, log_binomial(p, subset.size))
 
 
 def _least_subset(data: Scaled, models: tuple[ModelRow, ...], p: int, beta: float, fit_level: float | None) -> ModelRow:
-    """The least radius when every further variable has its price. Any choice is valid, as all balls hold.
+    """The model of least radius, under weights that fall with size. Any choice is valid, as all balls hold.
 
     There are few subsets of nearly all variables, so their own radii would win whatever the data. The paper avoids
     that by counting subsets of n columns. Four times the largest size is enough, and only the ranking need pay for it.
@@ -185,19 +190,20 @@ def _least_subset(data: Scaled, models: tuple[ModelRow, ...], p: int, beta: floa
 
     priced = [replace(model.fit, log_count=log_count(size, most)) for size, model in enumerate(subsets)]
     priced.append(replace(full.fit, share=1 / (2 * most + 2), log_count=log_count(p, p)))
-    best = models[
-        int(np.argmin([model.radius for model in model_radii(data.signal, priced, beta, data.noise, fit_level)]))
-    ]
-    return best if best is not full and best.radius <= trivial.radius else min(models, key=lambda model: model.radius)
+    radii = [model.radius for model in model_radii(data.signal, priced, beta, data.noise, fit_level)]
+    best = models[int(np.argmin(radii))]
+    if best is not full and best.radius <= trivial.radius:
+        return best
+    return min(models, key=lambda model: model.radius)
 
 
 def _residual_noise(regressors: Regressors, y: Floats) -> Noise:
     size = float(np.abs(y).max()) or 1.0
-    full = regressors.fit(regressors.coordinates(y / size), regressors.everything, FULL, "", 1, 0)
+    full = regressors.fit(regressors.coordinates(y / size), regressors.all_columns, FULL, "", 1, 0)
     dof = y.size - full.dimension
     if dof == 0:
         raise InputError(
-            f"`sigma` is needed: the {counted(regressors.everything.size, 'variable')} can fit any {y.size:,} "
+            f"`sigma` is needed: the {counted(regressors.all_columns.size, 'variable')} can fit any {y.size:,} "
             "observations exactly, so no residual is left to measure the noise by, and an estimate from a selected "
             "subset carries no guarantee (Baraud 2004, Theorem 3.1). Take it from replicates or a calibration, and "
             "say how well you know it with `sigma_tolerance`; or keep fewer variables, chosen without looking at `y`."
@@ -212,23 +218,22 @@ def _residual_noise(regressors: Regressors, y: Floats) -> Noise:
 def _within_f_ball(data: Scaled, fits: list[Fit], beta: float) -> tuple[tuple[ModelRow, ...], ModelRow]:
     """Every subset's ball is drawn around the F ball of the full fit, so all hold when that one does."""
     full = fits[-1]
-    allowance = allowances(data.signal, fits)
+    allowance = rounding_allowances(data.signal, fits)
     # The allowance counts twice: once in the estimate of σ, once in the centers.
-    reach = math.sqrt(f_ball_squared(full.dimension, data.noise.dof, beta)) * (1 + allowance / math.sqrt(full.rss))
+    radius = math.sqrt(f_ball_squared(full.dimension, data.noise.dof, beta)) * (1 + allowance / math.sqrt(full.rss))
     middle = full.center()
     gaps = np.array([np.linalg.norm(fit.center() - middle) for fit in fits])
-    models = tabulate(fits, np.full(len(fits), math.log(beta)), reach + gaps + allowance, data.noise.unit)
-    return models, models[int(np.argmax(gaps <= reach))]
+    models = tabulate(fits, np.full(len(fits), math.log(beta)), radius + gaps + allowance, data.noise.unit)
+    return models, models[int(np.argmax(gaps <= radius))]
 
 
 def _needed(regressors: Regressors, data: Scaled, best: ModelRow, full: ModelRow, residual: bool) -> Ints:
     """The variables without which the span of all the others misses a ball, under the linear model."""
-    reach = full.radius / data.noise.unit
+    radius = full.radius / data.noise.unit
     if residual:  # a linear mean leaves the full fit no bias, so the noise term of its ball is enough
         _, log_noise = split_weight(data.signal.y.size, np.array([full.dimension]), np.array([full.log_weight]))
-        reach = data.noise.high * math.sqrt(upper_quantile(full.dimension, log_noise[0]))
-        reach += allowances(data.signal, [full.fit])[0]
-    misses_full = regressors.distances_without(full.fit.center()) > reach
-    return np.flatnonzero(
-        misses_full | (regressors.distances_without(best.fit.center()) > best.radius / data.noise.unit)
-    )
+        radius = data.noise.high * math.sqrt(upper_quantile(full.dimension, log_noise[0]))
+        radius += rounding_allowances(data.signal, [full.fit])[0]
+    misses_full = regressors.distances_without(full.fit.center()) > radius
+    misses_best = regressors.distances_without(best.fit.center()) > best.radius / data.noise.unit
+    return np.flatnonzero(misses_full | misses_best)

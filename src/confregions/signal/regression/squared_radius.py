@@ -36,9 +36,9 @@ def residual_squared(n: int, dimension: Ints, rss: Floats, log_weight: Floats, l
         dof = dofs[m]
         log_p = log_bias[m]
         noise = squared[m]
-        least = max(
-            noncentrality(floors[m], dof, log_p)[0], noncentrality(medians[m], dof, max(log_p, math.log(0.05)))[0]
-        )
+        z_floor, _ = noncentrality(floors[m], dof, log_p)
+        z_median, _ = noncentrality(medians[m], dof, max(log_p, math.log(0.05)))
+        least = max(z_floor, z_median)
         high = min(1.0, rss[m] / floors[m])  # past this variance the floors bind, and the worst case is at 1
         above_floor = worst_variance(rss[m], dof, log_p, noise, low, high, 0.0) if high >= low else 0.0
         squared[m] = max(least + noise, above_floor)
@@ -59,7 +59,8 @@ def worst_variance(rss: float, dof: float, log_p: float, noise: float, low: floa
     if low >= high:
         return float(low * (z_low + noise))
     z_high, slope = noncentrality(rss / high, dof, log_p)
-    attained = bound = max(low * (z_low + noise), high * (z_high + noise))
+    attained = max(low * (z_low + noise), high * (z_high + noise))
+    bound = attained
     cells = [(low, high, z_low, slope)]
     while cells:
         a, b, z_a, slope_b = cells.pop()
@@ -76,7 +77,7 @@ def worst_variance(rss: float, dof: float, log_p: float, noise: float, low: floa
 
 
 def lower_squared(n: int, dimension: int, alpha: float, beta: float, eta: float) -> float:
-    """For a radius that must hold, with probability 1 − α, for every signal in one model (τ = 1).
+    """A lower bound on a ρ² that is kept to with probability 1 − α for every signal in one model (τ = 1).
 
     No ball that covers every signal with probability 1 − β does better (Baraud 2004, section 5.3).
     """
@@ -91,7 +92,7 @@ def lower_squared(n: int, dimension: int, alpha: float, beta: float, eta: float)
 
 
 def upper_squared(n: int, dimension: int, alpha: float, log_weight: float, eta: float) -> float:
-    """Ours does at least this well (section 5.4, whose last step is redone here for D > n/2)."""
+    """An upper bound on the same ρ² for our ball. It is that of section 5.4, with the last step redone for D > n/2."""
     dof = n - dimension
     l_model = -log_weight
     l_alpha = -math.log(alpha)

@@ -23,7 +23,7 @@ def best_subsets(columns: Floats, y: Floats, most: int) -> tuple[list[Ints], boo
     stacked = np.block([[columns, y[:, None]], [1e-11 * np.eye(p + 1)]])
     triangle = _triangle(stacked)
     inverse = linalg.solve_triangular(triangle[:p, :p], np.eye(p))
-    # The most missed variables first: the largest branches then lack them, and are cut early.
+    # Put first the variables whose removal costs most. The largest branches then lack them, and are cut early.
     order = np.argsort(-((inverse @ triangle[:p, p]) ** 2) / np.sum(inverse**2, axis=1))
     members = np.zeros((most + 1, p), bool)
     rss = np.zeros(most + 1)
@@ -45,8 +45,8 @@ def _greedy(columns: Floats, y: Floats, most: int) -> list[Ints]:
     lengths = np.einsum("ij,ij->j", columns, columns)
     moments = columns.T @ y
     chosen: list[int] = []
-    products = np.empty((most, columns.shape[1]))
-    subsets = []  # of each chosen column with every column
+    products = np.empty((most, columns.shape[1]))  # of each chosen column with every column
+    subsets = []
     for size in range(1, most + 1):
         for swap in range(10 * size):
             cross = products[: len(chosen)]
@@ -64,9 +64,9 @@ def _greedy(columns: Floats, y: Floats, most: int) -> list[Ints]:
             else:
                 # Taking variable i out gives back its part of each column and of y.
                 pivots = np.abs(np.diag(inverse))[:, None]
-                own = coefficients[:, None]
-                gain = (useful + slopes * own / pivots) ** 2 / np.maximum(left + slopes**2 / pivots, 1e-10)
-                gain -= own**2 / pivots
+                coefficient = coefficients[:, None]
+                gain = (useful + slopes * coefficient / pivots) ** 2 / np.maximum(left + slopes**2 / pivots, 1e-10)
+                gain -= coefficient**2 / pivots
                 gain[:, chosen] = 0
                 out, new = divmod(int(gain.argmax()), gain.shape[1])
                 if gain[out, new] < 1e-6:  # in units of the noise's variance
@@ -119,10 +119,10 @@ def _branch_and_bound(triangle: Floats, order: Ints, members: Bools, best: Float
             fresh = False
             continue
         # The child holds sizes from drop + 1 on, and none of them fits better than this node's whole set.
-        hope = 0.0
+        largest_best = 0.0
         for size in range(drop + 1, min(m, most + 1)):
-            hope = max(hope, best[size])
-        fresh = node[m, m] ** 2 < hope
+            largest_best = max(largest_best, best[size])
+        fresh = node[m, m] ** 2 < largest_best
         if fresh:
             _drop_column(node, factors[depth + 1], drop, m)
             for i in range(m - 1):

@@ -9,7 +9,7 @@ from ....kernels.compilation import compiled
 from ....kernels.interpreted import interpreted_at_first
 from ....words import counted
 from ..signal import Points, log_binomial
-from .family import Projection, SizedFamily, ladder
+from .family import Projection, SizedFamily, geometric_sizes
 from .steps import piecewise_constant
 
 # Dynamic programming finds up to this many jumps, among this many places.
@@ -50,7 +50,10 @@ class ChangePoints(SizedFamily):
     def default_sizes(self, points: Points) -> list[int]:
         # Past an eighth of the points, counting the placements costs more than not smoothing at all.
         most = min(points.size - 1, points.n // 8)
-        return [*range(min(most, _EXACT_JUMPS) + 1), *ladder(points, least=_EXACT_JUMPS + 1, most=max(most, 1))]
+        return [
+            *range(min(most, _EXACT_JUMPS) + 1),
+            *geometric_sizes(points, least=_EXACT_JUMPS + 1, most=max(most, 1)),
+        ]
 
     def describe(self, size: int) -> str:
         return counted(size, "jump")

@@ -10,7 +10,7 @@ from ....arrays import Floats
 from ....words import counted
 from ..signal import Points
 from .family import Projection, SizedFamily
-from .least_squares import Transform, nested_projections, use_transform, wave_ladder
+from .least_squares import Transform, nested_projections, use_transform, wave_sizes
 
 
 class Cosines(SizedFamily):
@@ -42,7 +42,7 @@ class Cosines(SizedFamily):
     fits_images = True
 
     def default_sizes(self, points: Points) -> list[int]:
-        return wave_ladder(points, points.even)
+        return wave_sizes(points, points.even)
 
     def describe(self, size: int) -> str:
         return counted(size, "cosine")

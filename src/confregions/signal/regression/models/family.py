@@ -29,22 +29,22 @@ def combined_fits(families: Sequence[Family], signal: Signal) -> list[Fit]:
     """Each family gets an equal part of the error probability."""
     fits = []
     for family in families:
-        own = list(family.fits(signal))
+        family_fits = list(family.fits(signal))
         sound = all(
             0 <= fit.dimension <= signal.y.size
             and fit.share > 0
             and min(fit.log_count, fit.error) >= 0
             and 0 <= fit.rss < math.inf
-            for fit in own
+            for fit in family_fits
         )
-        if not sound or spare_share(own) <= 0:
+        if not sound or spare_share(family_fits) <= 0:
             raise InputError(
                 f"{type(family).__name__} must give dimensions from 0 to n, finite sums of squares, and positive "
                 "shares that add up to less than 1."
             )
         # Rounded down to 40 bits, so that the shares can't add up to 1 by rounding.
         part = 2**40 // len(families) / 2**40
-        fits += [dataclasses.replace(fit, share=fit.share * part) for fit in own]
+        fits += [dataclasses.replace(fit, share=fit.share * part) for fit in family_fits]
     return fits
 
 
@@ -67,10 +67,12 @@ def listed_shares(count: int, weights: Sequence[float] | None) -> list[float]:
     return [float(share) for share in shares]
 
 
-def ladder(points: Points, least: int = 1, most: float = math.inf) -> list[int]:
+def geometric_sizes(points: Points, least: int = 1, most: float = math.inf) -> list[int]:
     """Dimensions a factor √2 apart, up to three quarters of the observations or all the distinct x."""
     top = int(min(most, points.size, max(0.75 * points.n, 1)))
-    sizes = {round(2 ** (k / 2)) for k in range(2 * top.bit_length())} | ({top} & {points.size})
+    sizes = {round(2 ** (k / 2)) for k in range(2 * top.bit_length())}
+    if top == points.size:
+        sizes.add(top)
     return sorted(size for size in sizes if least <= size <= top)
 
 
@@ -119,23 +121,21 @@ class SizedFamily(ABC):
         sizes = self.default_sizes(points) if self.sizes is None else list(self.sizes)
         if not sizes:
             return []
-        # Small models feel their weight most. A tenth is left for the data themselves.
+        # A small share costs a small model most, so the shares fall slowly. A tenth is left for the data themselves.
         slow_decay = 1 / np.arange(4, len(sizes) + 4)
         shares = self.weights or (0.9 * slow_decay / slow_decay.sum()).tolist()
         return [
             Fit(
-                self.label,
-                self.describe(size),
-                dimension,
-                rss + points.within,
-                functools.partial(points.spread, center),
-                share,
-                log_count,
-                error,
+                family=self.label,
+                name=self.describe(size),
+                dimension=projection.dimension,
+                rss=projection.rss + points.within,
+                center=functools.partial(points.spread, projection.center),
+                share=share,
+                log_count=projection.log_count,
+                error=projection.error,
             )
-            for size, share, (dimension, rss, center, log_count, error) in zip(
-                sizes, shares, self.project(points, sizes), strict=True
-            )
+            for size, share, projection in zip(sizes, shares, self.project(points, sizes), strict=True)
         ]
 
     @abstractmethod

@@ -13,7 +13,7 @@ from ....errors import InputError
 from ....words import counted
 from ..signal import Points
 from .family import Projection, SizedFamily
-from .least_squares import Transform, nested_projections, use_transform, wave_ladder
+from .least_squares import Transform, nested_projections, use_transform, wave_sizes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +56,7 @@ class Fourier(SizedFamily):
             raise InputError(f"`period` must be a positive number, not {self.period!r}.")
 
     def default_sizes(self, points: Points) -> list[int]:
-        return sorted({(dimension - 1) // 2 for dimension in wave_ladder(points, self._on_grid(points))})
+        return sorted({(dimension - 1) // 2 for dimension in wave_sizes(points, self._on_grid(points))})
 
     def describe(self, size: int) -> str:
         return counted(size, "harmonic")
@@ -66,9 +66,13 @@ class Fourier(SizedFamily):
         if use_transform(points, self._on_grid(points), max(dimensions)):
             return Transform(_forward, _inverse).projections(points, np.arange(points.size), dimensions)
         angle = 2 * np.pi * (points.x - points.x[0]) / (self.period or points.span)
-        return nested_projections(
-            points, lambda k: (np.cos if k % 2 or k == 0 else np.sin)((k + 1) // 2 * angle), dimensions
-        )
+
+        def column(k: int) -> Floats:
+            """The constant, then the cosine and the sine of each harmonic."""
+            wave = np.cos if k % 2 or k == 0 else np.sin
+            return np.asarray(wave((k + 1) // 2 * angle))
+
+        return nested_projections(points, column, dimensions)
 
     def _on_grid(self, points: Points) -> bool:
         return points.even and (self.period is None or math.isclose(self.period, points.span))
@@ -78,7 +82,8 @@ def _scales(n: int) -> Floats:
     """Each sine and cosine stands for two complex terms; the constant and the alternating one stand for one."""
     scales = np.full(n, math.sqrt(2))
     scales[0] = 1
-    scales[-1] = scales[-1] if n % 2 else 1
+    if n % 2 == 0:
+        scales[-1] = 1
     return scales
 
 

@@ -12,20 +12,22 @@ from scipy.sparse.linalg import LinearOperator, cg
 from ....arrays import Floats, Ints
 from ....limits import require_memory
 from ..signal import Points, squared_norm
-from .family import Projection, ladder
+from .family import Projection, geometric_sizes
 
 
 def affordable_columns(points: Points) -> int:
-    """As many as one factorisation handles in a fraction of a second and in 100 MB."""
+    """As many columns as one factorisation handles in a fraction of a second and in 100 MB."""
     return max(1, int(min(math.sqrt(2e9 / points.size), 1.2e7 / points.size)))
 
 
-def wave_ladder(points: Points, on_grid: bool) -> list[int]:
+def wave_sizes(points: Points, on_grid: bool) -> list[int]:
+    """Default dimensions for cosines and Fourier series. Without a fast transform, only the affordable ones."""
     fast = len(points.shape) > 1 or (on_grid and points.uniform)
-    return ladder(points, most=math.inf if fast else affordable_columns(points))
+    return geometric_sizes(points, most=math.inf if fast else affordable_columns(points))
 
 
 def use_transform(points: Points, on_grid: bool, dimension: int) -> bool:
+    """With unequal precisions a transform must be iterated, so a curve is factorised if that is affordable."""
     return len(points.shape) > 1 or (on_grid and (points.uniform or dimension > affordable_columns(points)))
 
 

@@ -11,7 +11,7 @@ from ....kernels.compilation import compiled
 from ....kernels.interpreted import interpreted_at_first
 from ....words import counted
 from ..signal import Points
-from .family import Projection, SizedFamily, ladder
+from .family import Projection, SizedFamily, geometric_sizes
 
 
 class Splines(SizedFamily):
@@ -43,7 +43,7 @@ class Splines(SizedFamily):
     least_size = 4
 
     def default_sizes(self, points: Points) -> list[int]:
-        return ladder(points, least=4)
+        return geometric_sizes(points, least=4)
 
     def describe(self, size: int) -> str:
         return f"a cubic spline of {counted(size - 3, 'piece')}"
@@ -79,7 +79,8 @@ def _triangulate(
     """Givens rotations take in one point at a time. Returns the rotated y, the rank and the residual sum of squares.
 
     The rotations depend on x alone and are orthogonal, so the rows of the triangle that get filled define a model of
-    exactly that dimension, even where knots crowd or spans hold no point. They are recorded if there is room.
+    exactly that dimension, even where knots crowd or spans hold no point. They are recorded in `rotations`,
+    unless that is empty.
     """
     triangle = np.zeros((knots.size - 4, 4))
     rotated = np.zeros(knots.size - 4)
@@ -113,7 +114,9 @@ def _triangulate(
                     above = triangle[j, m]
                     triangle[j, m] = cos * above + sin * row[k + m]
                     row[k + m] = cos * row[k + m] - sin * above
-                rotated[j], value = cos * rotated[j] + sin * value, cos * value - sin * rotated[j]
+                above = rotated[j]
+                rotated[j] = cos * above + sin * value
+                value = cos * value - sin * above
             if rotations.size:
                 rotations[i, k, 0] = cos
                 rotations[i, k, 1] = sin
@@ -132,6 +135,8 @@ def _rotate_back(rotated: Floats, spans: Ints, rotations: Floats) -> Floats:
             j = spans[i] + k
             cos = rotations[i, k, 0]
             sin = rotations[i, k, 1]
-            rotated[j], value = cos * rotated[j] - sin * value, sin * rotated[j] + cos * value
+            above = rotated[j]
+            rotated[j] = cos * above - sin * value
+            value = sin * above + cos * value
         center[i] = value
     return center

@@ -8,7 +8,7 @@ import numpy as np
 from ....arrays import Floats, Ints
 from ....words import counted
 from ..signal import Points, squared_norm
-from .family import Projection, SizedFamily, ladder
+from .family import Projection, SizedFamily, geometric_sizes
 
 
 class Steps(SizedFamily):
@@ -39,7 +39,7 @@ class Steps(SizedFamily):
     label = "steps"
 
     def default_sizes(self, points: Points) -> list[int]:
-        return ladder(points)
+        return geometric_sizes(points)
 
     def describe(self, size: int) -> str:
         return counted(size, "equal step")

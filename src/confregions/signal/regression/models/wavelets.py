@@ -11,7 +11,7 @@ from ....arrays import Floats
 from ....errors import InputError
 from ....words import counted
 from ..signal import Points, log_binomial
-from .family import Projection, SizedFamily, ladder
+from .family import Projection, SizedFamily, geometric_sizes
 from .least_squares import Transform
 
 
@@ -57,14 +57,15 @@ class Wavelets(SizedFamily):
             )
 
     def default_sizes(self, points: Points) -> list[int]:
-        return ladder(points, most=max(points.n // 8, 1))
+        return geometric_sizes(points, most=max(points.n // 8, 1))
 
     def describe(self, size: int) -> str:
         return counted(size, f"{self.wavelet} wavelet")
 
     def project(self, points: Points, sizes: list[int]) -> Iterator[Projection]:
         transform = Transform(
-            *(functools.partial(_apply, step, self.wavelet, points.shape) for step in (_split, _join))
+            forward=functools.partial(_apply, _split, self.wavelet, points.shape),
+            inverse=functools.partial(_apply, _join, self.wavelet, points.shape),
         )
         order = np.argsort(-np.abs(transform.forward(points.y)))
         # Some tabulated filters are orthogonal to 11 digits only; each level of the transform adds that error.
