@@ -14,13 +14,14 @@ from ...arrays import Array, Floats, Ints
 from ...errors import InputError
 from ...plots.plot_data import ABOVE, BELOW, FAR_ABOVE, FAR_BELOW
 from ...result import Result
+from ...wording import signal as wording
 from ..regression.base import Interval
 from ..regression.noise import Noise
 from ..regression.observations import Observations
-from . import stretches, wording
+from . import stretches
 from .curve import Curve
 from .fit import haar_fit
-from .intervals import Intervals
+from .intervals import DRAWS, Intervals
 from .levels import beyond, stretch_means
 
 if TYPE_CHECKING:
@@ -79,10 +80,11 @@ class SignalBand(Result):
         """The mean of y over each window, the shortest first, and bounds on that of the true signal."""
         start = self.intervals.start
         stop = self.intervals.stop
-        plain = np.arange(self.intervals.plain)
-        # Cut off at the signal's end, windows of two scales can coincide. The later is the narrower.
-        last = plain[stop[plain] == self.curve.size][::-1]
-        plain = np.delete(plain, np.delete(last, np.unique(start[last], return_index=True)[1]))
+        plain = np.arange(self.intervals.n_plain)
+        # Windows of two scales can coincide where the signal's end cuts them off. Keep the later, narrower interval.
+        at_end = plain[stop[plain] == self.curve.size][::-1]
+        _, narrowest = np.unique(start[at_end], return_index=True)
+        plain = np.delete(plain, np.delete(at_end, narrowest))
         return self._table(start[plain], stop[plain], **self._levels(plain))
 
     @property
@@ -117,7 +119,7 @@ class SignalBand(Result):
         """Bounds on the signal's mean over the observations from one x to another, even if chosen after looking."""
         inside = np.flatnonzero(self.observed.between(x_from, x_to)[self._distinct])
         mean = stretch_means(self.curve, self.intervals, inside[:1], inside[-1:] + 1)
-        levels = self._restored(mean.estimate, mean.reach)
+        levels = self._restored(mean.estimate, mean.half_width)
         return Interval(float(levels["low"][0]), float(levels["high"][0]))
 
     @functools.cached_property
@@ -154,14 +156,40 @@ class SignalBand(Result):
 
     @property
     def guarantee(self) -> str:
-        return wording.guarantee(self)
+        return wording.guarantee(self._summary)
 
     @property
     def methods(self) -> str:
-        return wording.methods(self)
+        return wording.methods(self._summary, self._found)
 
     def facts(self) -> dict[str, str]:
-        return wording.facts(self)
+        return wording.facts(self._summary, self._found)
+
+    @property
+    def _summary(self) -> wording.SignalSummary:
+        return wording.SignalSummary(
+            confidence_level=self.confidence_level,
+            n_observations=self.curve.y.size,
+            n_distinct=self.curve.size,
+            sigma=self.sigma,
+            sigma_given=self.stated is not None,
+            correlation=self.correlation,
+            estimated_correlation=self.estimated_correlation,
+            weighted=self.intervals.n_plain < self.intervals.start.size,
+            threshold=self.intervals.threshold,
+            n_draws=DRAWS,
+            seed=self.seed,
+        )
+
+    @property
+    def _found(self) -> str:
+        _, _, direction = self._changes
+        return wording.findings(
+            peaks=self._peaks.top.size,
+            troughs=self._troughs.top.size,
+            rising=int(np.sum(direction > 0)),
+            falling=int(np.sum(direction < 0)),
+        )
 
     @functools.cached_property
     def _flanks(self) -> stretches.Flanks:
@@ -196,15 +224,19 @@ class SignalBand(Result):
         if not isinstance(value, numbers.Real) or not math.isfinite(value):
             raise InputError(f"`{'above' if sign > 0 else 'below'}` needs a finite number, not {value!r}.")
         level = sign * (float(value) - self.curve.offset) / self.curve.unit
-        start, stop, estimate, reach = beyond(self.curve, self.intervals, level, sign)
-        return self._table(start, stop, **self._restored(estimate, reach))
+        start, stop, estimate, half_width = beyond(self.curve, self.intervals, level, sign)
+        return self._table(start, stop, **self._restored(estimate, half_width))
 
     def _levels(self, windows: Ints) -> dict[str, Floats]:
-        return self._restored(self.intervals.estimate[windows], self.intervals.reach[windows])
+        return self._restored(self.intervals.estimate[windows], self.intervals.half_width[windows])
 
-    def _restored(self, estimate: Floats, reach: Floats) -> dict[str, Floats]:
+    def _restored(self, estimate: Floats, half_width: Floats) -> dict[str, Floats]:
         restore = self.curve.restore
-        return {"estimate": restore(estimate), "low": restore(estimate - reach), "high": restore(estimate + reach)}
+        return {
+            "estimate": restore(estimate),
+            "low": restore(estimate - half_width),
+            "high": restore(estimate + half_width),
+        }
 
     @functools.cached_property
     def _distinct(self) -> Ints:

@@ -14,17 +14,16 @@ from numpy.typing import ArrayLike
 from ...arguments import Rng, probability, seed_of, stream
 from ...arrays import Floats
 from ...errors import InputError
-from ...words import percent
+from ...wording import regression as wording
 from .base import Ball
-from .guard import guarded
+from .guard import guarded, least_plausible, require_plausible
 from .inputs import finite_array, shaped_like
 from .noise import WHY_SIGMA
 from .observations import Observations
-from .overstated import least_plausible, require_plausible
 from .signal import squared_norm
 from .squared_radius import residual_squared
 
-_PURPOSE = 0x73706C69
+_PURPOSE = 0x73706C69  # keeps this random stream apart from others with the same seed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,26 +54,14 @@ class EstimatorBall(Ball):
 
     @property
     def guarantee(self) -> str:
-        return (
-            f"{super().guarantee} The estimator must see the data only through its arguments, and the seed must not "
-            "be picked for its result."
-        )
+        return wording.estimator_guarantee(self._summary)
 
     @property
     def methods(self) -> str:
-        return (
-            f"The noise was taken to be independent and Gaussian, with standard deviation "
-            f"{self.data.noise.description}. Simulated noise Z of that size (seed {self.seed}) split the "
-            f"{self.center.size:,} observations y into the independent copies y + κZ and y − Z/κ, with "
-            f"κ = {self.kappa:g}. The first was denoised, and the distance of that fit from the second was inverted "
-            f"through its noncentral χ² law. {self.data.noise.guard_method}"
-            f"With {percent(self.confidence_level)} confidence, the root-mean-square error of the fit is at "
-            f"most {self.in_units(self.rms_radius)}."
-        )
+        return wording.estimator_methods(self._summary, self.kappa, self.seed)
 
     def facts(self) -> dict[str, str]:
-        split = f"the estimator saw {math.hypot(1, self.kappa):.3g} times the noise (κ = {self.kappa:g})"
-        return {**self._radius_facts(), "Split": split, "Seed": str(self.seed)}
+        return wording.estimator_facts(self._summary, self.kappa, self.seed)
 
 
 def estimator_ball(
@@ -154,11 +141,13 @@ def estimator_ball(
     held_out_sigma = math.hypot(1, 1 / kappa)
     allowance = 4 * data.signal.rounding
     with np.errstate(over="ignore"):
-        rss = ((math.sqrt(squared_norm((values - center) / scale - extra / kappa)) + allowance) / held_out_sigma) ** 2
+        distance = math.sqrt(squared_norm((values - center) / scale - extra / kappa))
+        rss = ((distance + allowance) / held_out_sigma) ** 2
     if not rss < 1e300:
         raise InputError("The estimator's fit is more than 1e150 standard deviations from `y`. Check its output.")
     # The added noise has the stated size whatever the true σ is, so only y's own part may be less.
-    low, least = (math.hypot(own, 1 / kappa) / held_out_sigma for own in (data.noise.low, least_plausible(data.noise)))
+    low = math.hypot(data.noise.low, 1 / kappa) / held_out_sigma
+    least = math.hypot(least_plausible(data.noise), 1 / kappa) / held_out_sigma
     require_plausible(rss, values.size, math.log(beta), least, data.noise, "The estimator (does it use `y` itself?)")
     # The held-out copy less the fit observes f − fit, whose ball around 0 is that of the model {0}.
     (squared,) = residual_squared(values.size, np.zeros(1, int), np.array([rss]), np.log([beta]), low**2)

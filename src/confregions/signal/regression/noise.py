@@ -12,7 +12,6 @@ from scipy import special
 
 from ...arrays import Floats
 from ...errors import InputError
-from ...words import percent
 from .inputs import finite_array, shaped_like
 
 WHY_SIGMA = (
@@ -30,7 +29,7 @@ class Noise:
     stated_low: float = 1.0
     high: float = 1.0
     dof: int = 0  # of an estimated sigma; 0 for one that was given
-    guard: bool = False  # whether the range reaches down to `scatter`
+    guard: bool = False  # whether the range is widened down to `scatter`
     scatter: float = math.inf  # the factor that the data show
 
     @classmethod
@@ -63,7 +62,7 @@ class Noise:
         )
 
     def for_method(self, fit_level: float | None) -> Noise:
-        """The paper's ball with a stated range is Theorem 3.2 as it stands, with no guard."""
+        """Turn the guard off for the paper's ball with a stated range, so that it is exactly that of Theorem 3.2."""
         return self if fit_level is None or self.high == 1 else replace(self, guard=False)
 
     @property
@@ -83,33 +82,6 @@ class Noise:
     def eta(self) -> float:
         """The paper's η: the variance lies in [(1 − η) τ², τ²]."""
         return 1 - (self.low / self.high) ** 2
-
-    @property
-    def bars(self) -> str:
-        return f"the given error bars ({np.min(self.sigma):.4g} to {np.max(self.sigma):.4g})"
-
-    @property
-    def description(self) -> str:
-        """Completes "standard deviation ..."."""
-        if self.dof:
-            return f"estimated as {self.sigma:.4g} on {self.dof:,} degrees of freedom"
-        tolerance = percent(round(self.high - 1, 12))
-        if not self.per_point:
-            return f"within {tolerance} of {self.sigma:.6g}" if self.high > 1 else f"exactly {self.sigma:.6g}"
-        bars = self.bars
-        return (
-            f"equal to {bars} times one common factor within {tolerance} of 1" if self.high > 1 else f"exactly {bars}"
-        )
-
-    @property
-    def guard_method(self) -> str:
-        """A sentence for a methods section, with the space after it."""
-        if self.low == self.stated_low:
-            return ""
-        return (
-            f"As the data scattered less, the radius also allowed for {self.low:.3g} times the stated standard "
-            "deviation, an approximate guard against its being overstated. "
-        )
 
 
 def f_ball_squared(dimension: int, dof: int, error: float) -> float:

@@ -9,10 +9,8 @@ from scipy import fft
 from ....arrays import Floats
 from ....words import counted
 from ..signal import Points
-from .dense import nested_projections
 from .family import Projection, SizedFamily
-from .transform import Transform
-from .waves import use_transform, wave_ladder
+from .least_squares import Transform, nested_projections, use_transform, wave_sizes
 
 
 class Cosines(SizedFamily):
@@ -44,7 +42,7 @@ class Cosines(SizedFamily):
     fits_images = True
 
     def default_sizes(self, points: Points) -> list[int]:
-        return wave_ladder(points, points.even)
+        return wave_sizes(points, points.even)
 
     def describe(self, size: int) -> str:
         return counted(size, "cosine")
