@@ -16,9 +16,7 @@ from confregions.data.space import Space
 from confregions.designs.one_sample import model_of
 from confregions.engine.run import run
 from confregions.engine.statistic import Statistic
-from confregions.inference.clusters.enhanced import TFCE
-from confregions.inference.clusters.scoring import Field
-from confregions.inference.clusters.thresholded import Mass
+from confregions.inference.clusters.scoring import TFCE, Field, Mass
 from confregions.kernels.graph import graph_of
 from confregions.resampling.resamples import Resamples
 from confregions.resampling.sign_flips import SignFlips

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import confregions as cr
-from confregions.inference.band.gaussian_cap import shared_alpha
+from confregions.inference.band.bonferroni import shared_alpha
 
 ALTERNATIVES = ["two-sided", "greater", "less"]
 KINDS = ["gaussian", "heavy", "scaled", "smooth", "two-point"]
