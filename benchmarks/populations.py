@@ -30,7 +30,7 @@ def brain_images():
 
 
 def sparse_counts():
-    """Simulated: log(1 + count / depth) for 3,000 cells, about 85% zeros."""
+    """Simulated: log(1 + count / depth) for 3,000 cells, 82% zeros."""
     rng = np.random.default_rng(1)
     depth = rng.lognormal(0, 0.4, (3000, 1))
     return np.log1p(rng.poisson(depth * rng.lognormal(-2.5, 1.8, K) * rng.gamma(2, 0.5, (3000, K))) / depth)

@@ -51,6 +51,16 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_code_that_a_proof_names_exists(page):
+    for paragraph in re.findall(r"^\*Code:\*.*?\n\n", text(page), re.MULTILINE | re.DOTALL):
+        sources = [Path(cr.__file__).parent / path for path in re.findall(r"`([\w/]+\.py)`", paragraph)]
+        code = "".join(map(text, sources))
+        assert sources
+        for name in re.findall(r"`(\w+)`", paragraph):
+            assert re.search(rf"(def|class) {name}\b", code), name
+
+
 def public_objects():
     for module in (cr, cr.thresholds, cr.weights, cr.models):
         for name in set(module.__all__) - {"Evidence", "Threshold", "Scheme", "Family", "Fit", "Signal"}:

@@ -1,4 +1,4 @@
-"""A scheme, a statistic and a container of one's own, added as CONTRIBUTING.md says."""
+"""A scheme, a design, a statistic, a method and a container of one's own, added as CONTRIBUTING.md says."""
 
 import dataclasses
 import math
@@ -17,14 +17,13 @@ from confregions.data.dataset import Dataset
 from confregions.designs.model import Design
 from confregions.designs.one_sample import model_of
 from confregions.engine.chunk_fit import fit_chunk
-from confregions.engine.reducers import SingleStep, StepDown
-from confregions.engine.run import Job, run
-from confregions.engine.statistic import Statistic
+from confregions.engine.reducers import SingleStep
+from confregions.engine.run import Job
+from confregions.inference.plan import Plan
 from confregions.io import containers
 from confregions.kernels.intervals import Cover
 from confregions.resampling.resamples import Resamples
 from confregions.resampling.scheme import ResamplingScheme
-from confregions.resampling.sign_flips import SignFlips
 from confregions.sides import Side
 from confregions.statistics.residuals import ResidualsWithMissing
 from confregions.statistics.student import StudentT
@@ -53,17 +52,37 @@ class Spun(Design):
         return dataclasses.replace(cr.OneSample().model(rows), scheme=Spins(rows.count))
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
-class SignedRanks(Statistic):
-    null: np.ndarray
-    per_column = ("null",)
-
+class SignedRanks(cr.Statistic):
     def prepare(self, fit):
-        columns = fit.unit_columns(self.null)
-        return np.sign(columns) * stats.rankdata(np.abs(columns), axis=0)
+        return np.sign(fit.values) * stats.rankdata(np.abs(fit.values), axis=0)
 
     def values(self, state, weights):
-        return np.abs(weights @ state)
+        return weights @ state
+
+
+class LargestSum(Plan):
+    """A method with one job: p-values from the largest resampled sum."""
+
+    def __init__(self, inputs):
+        self.inputs = inputs
+
+    def jobs(self):
+        statistic = Sums()
+        observed = statistic.observed(self.inputs.fitted())
+        resamples = Resamples.of(self.inputs.model.scheme, self.inputs.n_resamples, self.inputs.seed)
+        self.job = Job(statistic, resamples, SingleStep.of(observed))
+        return [self.job]
+
+    def answer(self, resampled):
+        return resampled[self.job]
+
+
+class Sums(cr.Statistic):
+    def prepare(self, fit):
+        return fit.values
+
+    def values(self, state, weights):
+        return weights @ state
 
 
 def test_a_new_scheme_is_scaled_as_it_says():
@@ -82,16 +101,21 @@ def test_a_scheme_that_leaves_something_unsaid_cant_be_made(missing):
         type("Vague", (ResamplingScheme,), said)()
 
 
-def test_a_new_statistic_needs_only_its_plain_form():
-    y, null, signs = Y[:8, ::2], np.linspace(-1, 0, 1250), all_signs(8)
-    ranks = np.sign(y - null) * stats.rankdata(np.abs(y - null), axis=0)
-    observed, dataset = np.abs(ranks.sum(axis=0)), Dataset.of(y, 2)
-    jobs = [
-        Job(SignedRanks(null), Resamples.of(SignFlips(8), 256, 0), kind.of(observed)) for kind in (StepDown, SingleStep)
-    ]
-    pvalues = run(dataset, model_of(None, dataset), jobs)
-    for job, step_down in zip(jobs, (True, False), strict=True):
-        np.testing.assert_array_equal(pvalues[job], adjusted_pvalues(observed, np.abs(signs @ ranks), True, step_down))
+@pytest.mark.parametrize("method", ["step-down", "single-step"])
+def test_a_new_statistic_needs_only_its_plain_form(method):
+    y = Y[:8, ::2]
+    ranks = np.sign(y) * stats.rankdata(np.abs(y), axis=0)
+    expected = adjusted_pvalues(np.abs(ranks.sum(axis=0)), np.abs(all_signs(8) @ ranks), True, method == "step-down")
+    tests = cr.multiple_test(y, statistic=SignedRanks(), method=method, workers=2)
+    np.testing.assert_array_equal(tests.pvalue, expected)
+    np.testing.assert_array_equal(tests.statistic, ranks.sum(axis=0))
+
+
+def test_a_new_method_is_one_plan():
+    y = Y[:8, ::100]
+    study = cr.Study(y)
+    expected = adjusted_pvalues(y.sum(axis=0), all_signs(8) @ y, True, step_down=False)
+    np.testing.assert_array_equal(study.answer(LargestSum(study.inputs())), expected)
 
 
 @given(st.sampled_from(["two-sided", "greater", "less"]), st.integers(0, 99))

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 import confregions as cr
 from confregions.plots.layouts.base import Curve, Forest, Image
+from confregions.plots.layouts.choice import layout_of
 from confregions.report.band import band_findings
 
 RNG = np.random.default_rng(0)
@@ -26,7 +27,7 @@ DATA = {
 def test_every_result_is_drawn_and_reported_in_its_layout(name, tmp_path):
     data, layout = DATA[name]
     band, tests = cr.confidence_band(data, rng=0), cr.multiple_test(data, rng=0)
-    assert isinstance(band.info.space.layout(band.estimate), layout)
+    assert isinstance(layout_of(band.info.space, band.estimate), layout)
     for result in (band, tests, cr.mean_ball(data, rng=0), cr.mean_ball(data, norm=2, rng=0)):
         ax = Figure().subplots()
         assert result.plot(ax) is ax
