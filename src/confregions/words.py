@@ -1,5 +1,6 @@
-"""Levels and counts in words."""
+"""Levels, bounds and counts in words."""
 
+import decimal
 import math
 from fractions import Fraction
 
@@ -11,6 +12,11 @@ def percent(share: float) -> str:
 
 def at_most(level: Fraction) -> str:
     return percent(math.floor(level * 10**5) / 10**5)
+
+
+def rounded_up(value: float, digits: int = 4) -> float:
+    """Round towards +∞, so that a printed upper bound still holds."""
+    return float(decimal.Context(digits, decimal.ROUND_CEILING).create_decimal(value))
 
 
 def plural(noun: str) -> str:

@@ -39,5 +39,5 @@ def command(tmp_path, monkeypatch):
 @pytest.fixture
 def no_figures(monkeypatch):
     """Drawing takes most of a run's time, and has tests of its own."""
-    monkeypatch.setattr("confregions.report.figures.Drawing.svg", b"")
-    monkeypatch.setattr("confregions.report.figures.Drawing.write_png", lambda self, path: path.touch())
+    monkeypatch.setattr("confregions.report.page.Drawing.svg", b"")
+    monkeypatch.setattr("confregions.report.page.Drawing.write_png", lambda self, path: path.touch())

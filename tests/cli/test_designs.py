@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import confregions as cr
 from confregions.cli.main import main
-from confregions.io.fsl import read_matrix
+from confregions.io.fsl import read_design_matrix
 
 RNG = np.random.default_rng(0)
 NAMES = [f"s{i:02}" for i in range(18)]
@@ -97,7 +97,7 @@ def test_fsls_files_may_come_from_any_editor(encoding):
         "  /ContrastName1 Ältere\r\n/NumWaves 2\r\n/PPheights\t\t1 1\r\n\r\n/Matrix\r\n   1 \t-1.5e+00\r\n0 2\r\n\r\n"
     )
     Path("design.con").write_bytes(text.encode(encoding))
-    values, header = read_matrix("design.con")
+    values, header = read_design_matrix("design.con")
     assert (values.tolist(), header["contrastname1"]) == ([[1, -1.5], [0, 2]], "Ältere")
 
 

@@ -26,7 +26,7 @@ from confregions.resampling.resamples import Resamples
 from confregions.resampling.scheme import ResamplingScheme
 from confregions.resampling.sign_flips import SignFlips
 from confregions.sides import Side
-from confregions.statistics.residuals import ResidualsWithMissing
+from confregions.statistics.means import ResidualsWithMissing
 from confregions.statistics.student import StudentT
 from confregions.statistics.welch import WelchT
 

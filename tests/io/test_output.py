@@ -13,8 +13,7 @@ from confregions.data.space import Intent
 from confregions.errors import InputError
 from confregions.io.containers.images.maps import Volume
 from confregions.io.containers.images.spaces import space_of
-from confregions.io.output.folder import OutputFolder
-from confregions.io.output.writers import write_csv, write_json
+from confregions.io.output import OutputFolder, write_csv, write_json
 
 
 def rows_of(path):

@@ -8,9 +8,8 @@ from maps_reference import cluster_scores, on_graph
 from scipy import ndimage, sparse
 
 from confregions.data.space import grid_adjacency
-from confregions.kernels.components import cluster_sums
 from confregions.kernels.exceedances import Cut, by_resample, rows_beyond
-from confregions.kernels.graph import graph_of
+from confregions.kernels.graph import cluster_sums, graph_of
 from confregions.kernels.tfce import Enhancement, largest_tfce, tfce
 
 

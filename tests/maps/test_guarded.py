@@ -10,11 +10,11 @@ import confregions as cr
 from confregions.data.dataset import Dataset
 from confregions.designs.one_sample import model_of
 from confregions.engine.chunk_fit import fit_chunk
+from confregions.engine.statistic import TScale
 from confregions.kernels.exceedances import Cut, rows_beyond
 from confregions.resampling.resamples import Resamples
 from confregions.sides import Side
 from confregions.statistics.student import StudentT
-from confregions.statistics.t_scale import TScale
 from confregions.statistics.welch import WelchT
 
 SMALL, X = np.arange(24) < 7, np.linspace(-1.7, 1.7, 24)

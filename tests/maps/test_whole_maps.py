@@ -15,12 +15,11 @@ from confregions.data.dataset import Dataset
 from confregions.data.space import Space
 from confregions.designs.one_sample import model_of
 from confregions.engine.run import run
-from confregions.engine.statistic import Statistic
+from confregions.engine.statistic import Statistic, TScale
 from confregions.inference.clusters.scoring import TFCE, Field, Mass
 from confregions.kernels.graph import graph_of
 from confregions.resampling.resamples import Resamples
 from confregions.resampling.sign_flips import SignFlips
-from confregions.statistics.t_scale import TScale
 
 Y = ndimage.gaussian_filter(np.random.default_rng(0).standard_normal((14, 50, 60)), 1, axes=(1, 2))
 Y += np.linspace(0, 0.4, 60)

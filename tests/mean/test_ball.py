@@ -8,7 +8,7 @@ import reference
 from scipy import stats
 
 import confregions as cr
-from confregions.resampling import constants
+from confregions.inference.ball import evidence
 from confregions.resampling.resamples import Resamples
 from confregions.resampling.weights import Efron, HoldOut, LeaveOneOut, Rademacher, VFold
 
@@ -42,20 +42,20 @@ def rademacher_b(n):
 )
 def test_table_of_constants(scheme, n, b, c):
     resamples = Resamples.of(scheme.resampling(n), 9999, 0)
-    found = constants.constants_of(resamples)
+    found = evidence.constants_of(resamples)
     assert resamples.enumerated
     assert (found.b, found.c) == pytest.approx((b, c))
 
 
 def test_efron_constants_and_drawn_lists(monkeypatch):
-    complete = constants.constants_of(Resamples.of(Efron().resampling(5), 9999, 0))
+    complete = evidence.constants_of(Resamples.of(Efron().resampling(5), 9999, 0))
     assert 0.8 < complete.b < 1
     assert complete.c == pytest.approx(1)
     drawn = Resamples.of(Rademacher().resampling(400), 400, 0)
-    exact = constants.constants_of(drawn).c
+    exact = evidence.constants_of(drawn).c
     assert exact == pytest.approx(2, abs=0.1)
-    monkeypatch.setattr(constants, "_MAX_EXACT", 10)
-    assert constants.constants_of(drawn).c == pytest.approx(exact)  # one batch, so the bound is attained
+    monkeypatch.setattr(evidence, "_MAX_EXACT", 10)
+    assert evidence.constants_of(drawn).c == pytest.approx(exact)  # one batch, so the bound is attained
 
 
 @pytest.mark.parametrize("norm", NORMS)

@@ -7,7 +7,7 @@ from scipy import signal, stats
 import confregions as cr
 from confregions.signal.multiscale.curve import Curve
 from confregions.signal.multiscale.sigma_bound import sigma_bound
-from confregions.signal.regression.observations import Observations
+from confregions.signal.observations import Observations
 
 T = np.arange(24)
 F3 = np.repeat([1.5, 0.5, 2.0, 0.0], [299, 300, 200, 201])

@@ -10,8 +10,8 @@ from scipy import interpolate
 
 import confregions as cr
 from confregions import models
+from confregions.signal.observations import Observations
 from confregions.signal.regression.model_radii import rounding_allowances
-from confregions.signal.regression.observations import Observations
 
 CURVE_FAMILIES = [
     models.Fourier(),

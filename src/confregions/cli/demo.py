@@ -29,7 +29,7 @@ def command(*, seed: int, out: Path | None, force: bool) -> None:
 
     from ..fields import torus_fields
     from ..inference.functions import analyze
-    from ..plots.panels import plot_recovery, recovery_text
+    from ..plots.demo import plot_recovery, recovery_text
     from ..report.band import band_findings
     from ..report.findings import Picture
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..designs.matrix_design import MatrixDesign
 from ..errors import InputError, listed
-from ..io.fsl import FslContrast, read_contrasts, read_groups, read_matrix
+from ..io.fsl import FslContrast, read_contrasts, read_design_matrix, read_groups
 
 
 def fsl_designs(
@@ -22,7 +22,7 @@ def fsl_designs(
 
     The `options` are `demean`, `equal_var` and `gaussian`.
     """
-    matrix = read_matrix(mat).values
+    matrix = read_design_matrix(mat).values
     contrasts = read_contrasts(con, fts, matrix.shape[1])
     blocks = None if grp is None else read_groups(grp, len(matrix))
     if terms:

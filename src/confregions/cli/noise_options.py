@@ -60,7 +60,7 @@ def ball_options(callback: Callback) -> Callback:
 
 def holds_table(file: str, dataset: str | None, table_options: TableOptions) -> bool:
     """Whether the file is a table, and not an array or an image."""
-    from ..io.kinds import kind_of
+    from ..io.paths import kind_of
 
     if kind_of(Path(file), dataset) == "table":
         return True

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..io.output.folder import OutputFolder
+from ..io.output import OutputFolder, write_csv
 from ..report.findings import Findings
 from ..report.text import printable, summary_text
 from .flags import with_flags
@@ -60,9 +60,7 @@ def publish(
         return
 
     from ..data.space import Intent, Space
-    from ..io.output.writers import write_csv
-    from ..report.figures import Drawing
-    from ..report.page import versions, write_page
+    from ..report.page import Drawing, versions, write_page
 
     command = shlex.join(["confregions", *context.meta.get(ARGUMENTS, [])])
     writers = dict(extra or {})

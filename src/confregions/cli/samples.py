@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..io.options import SampleFiles
-from ..io.output.folder import OutputFolder
+from ..io.output import OutputFolder
 from ..report.findings import Findings
 from .options import gathered, level_option, seed_option
 from .publish import publish

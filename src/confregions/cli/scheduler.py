@@ -11,10 +11,10 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import InputError
-from ..io.kinds import kind_of
+from ..io.arrays import Sliceable
 from ..io.options import SampleFiles
-from ..io.paths import expand
-from ..io.samples import Sliceable, read_samples
+from ..io.paths import expand, kind_of
+from ..io.samples import read_samples
 
 _CHUNK_BYTES = 2**25
 

@@ -58,7 +58,7 @@ def command(*, method: str, alpha: float | None, **shared: Any) -> None:
 def _tests(method: str, alpha: float | None, study: Study, null: float, run: RunOptions) -> Output:
     from ..inference.tests.plan import TestsPlan
     from ..plots.layouts.choice import layout_of
-    from ..report.multiple_tests import multiple_test_findings
+    from ..report.band import multiple_test_findings
 
     tests = study.answer(TestsPlan(study.inputs(**run.resampling), null, error_rate(alpha, run), method))
     layout = layout_of(tests.info.space, tests.estimate, run.plot)

@@ -11,7 +11,6 @@ import numpy as np
 from ..arrays import Array, Bools
 from ..errors import InputError
 from ..limits import MAX_COORDINATES, MAX_SAMPLES, require_memory
-from .annotations import Annotations
 from .chunks.base import Chunks
 from .chunks.local import LocalChunks
 from .chunks.slabs import SparseColumns
@@ -22,6 +21,19 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _BYTES_PER_COORDINATE = 150  # the results, and the arrays that lead to them
+
+
+@dataclass(frozen=True, eq=False)
+class Annotations:
+    """What a container says about its samples besides their names, such as AnnData's `obs`."""
+
+    table: pd.DataFrame  # a row for each sample, in order
+    # If true, a column is taken for subjects only by its heading. In an experiment, stimuli and runs repeat by design.
+    by_name_only: bool
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, *, by_name_only: bool = False) -> Annotations | None:
+        return cls(table.reset_index(drop=True), by_name_only) if len(table.columns) else None
 
 
 @dataclass(frozen=True, eq=False)

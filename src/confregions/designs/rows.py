@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..arrays import Array, Bools, Ints
-from ..data.annotations import Annotations
+from ..data.dataset import Annotations
 from ..errors import InputError, listed
 from .matching import IdColumn, match_rows, out_of_order, share_found
 from .names import names_subjects

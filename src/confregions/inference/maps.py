@@ -11,13 +11,12 @@ from ..arrays import Array, Bools, Floats
 from ..data.masking import unmasked
 from ..engine.ols import OLSFit
 from ..engine.run import Job, run
-from ..engine.statistic import Statistic
+from ..engine.statistic import LARGEST_T, Statistic, TScale
 from ..resampling.resamples import Resamples
 from ..statistics.classical import classical_statistic, welch_groups
 from ..statistics.guard import Guard
 from ..statistics.moderation import Moderation, ties_blind_classical_t
 from ..statistics.student import t_statistic
-from ..statistics.t_scale import LARGEST_T, TScale
 from ..wording.info import ResultInfo
 from ..wording.safeguards import Safeguards
 from ..wording.tests import Compared, compared_classically, missing_in_maps

@@ -14,10 +14,9 @@ from ..arrays import Array, Bools, Floats, Ints
 from ..citations import Citation
 from ..engine.diagnostics import Diagnostics
 from ..errors import InputError, listed
-from ..plots.layouts.base import Layout
+from ..plots.layouts.base import Layout, Regions
 from ..plots.layouts.choice import layout_of
 from ..plots.layouts.peaks import peak_table
-from ..plots.layouts.regions import Regions
 from ..plots.plot_data import FOUND, PlotData, by_direction
 from ..result import Result
 from ..sides import Alternative

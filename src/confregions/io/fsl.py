@@ -24,7 +24,7 @@ class FslContrast(NamedTuple):
     names: tuple[str, ...]  # of the rows
 
 
-def read_matrix(path: str | Path) -> FslMatrix:
+def read_design_matrix(path: str | Path) -> FslMatrix:
     """The header may be missing, as in the text that Text2Vest takes. If it gives sizes, they must be right."""
     header: dict[str, str] = {}
     rows: list[list[float]] = []
@@ -52,7 +52,7 @@ def read_matrix(path: str | Path) -> FslMatrix:
 
 def read_contrasts(con: str | Path, fts: str | Path | None, n_columns: int) -> list[FslContrast]:
     """The t contrasts, then the F tests."""
-    weights, header = read_matrix(con)
+    weights, header = read_design_matrix(con)
     if weights.shape[1] != n_columns:
         raise InputError(f"{con} has {weights.shape[1]} weights in a row, but the design has {n_columns} columns.")
     if not weights.any(axis=1).all():
@@ -67,7 +67,7 @@ def read_contrasts(con: str | Path, fts: str | Path | None, n_columns: int) -> l
         names.append(name)
     if fts is None:
         return contrasts
-    for i, row in enumerate(read_matrix(fts).values):
+    for i, row in enumerate(read_design_matrix(fts).values):
         if len(row) != len(weights) or not np.isin(row, (0, 1)).all() or not row.any():
             raise InputError(
                 f"Row {i + 1} of {fts} needs a 1 or a 0 for each of the {len(weights)} contrasts of {con}."
@@ -79,7 +79,7 @@ def read_contrasts(con: str | Path, fts: str | Path | None, n_columns: int) -> l
 
 def read_groups(grp: str | Path, n_rows: int) -> Floats | None:
     """The exchangeability blocks; None if there is only one."""
-    groups = read_matrix(grp).values
+    groups = read_design_matrix(grp).values
     if groups.shape != (n_rows, 1) or (groups % 1).any():
         raise InputError(
             f"{grp} needs one column of whole numbers, with a row for each of the design's {n_rows}. "

@@ -1,4 +1,4 @@
-"""Finding, naming and pairing the files that a user gave."""
+"""Finding, naming and pairing the files that a user gave, and telling their kinds from their names."""
 
 import errno
 import glob
@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
+from typing import Literal
 
 from ..designs.names import absent, repeated
 from ..errors import InputError, listed
@@ -17,6 +18,10 @@ IMAGE_SUFFIX = re.compile(
     r"((\.[dp](scalar|tseries))?\.nii|\.hdr|\.img|(\.func|\.shape)?\.gii|\.mg[hz])(\.gz)?$", re.IGNORECASE
 )
 MNE_SUFFIX = re.compile(r"(([-_](ave|epo))?\.fif(\.gz)?|[-_](tfr|stc)\.(h5|hdf5)|(-(lh|rh|vl|vol))?\.stc)$")
+Kind = Literal["table", "array", "image", "recording", "labelled"]
+
+_ARRAY_SUFFIXES = {".npy", ".h5", ".hdf5", ".hdf", ".zarr", ".mat"}
+_FOREIGN_SUFFIXES = {".pkl", ".pickle", ".joblib", ".pt", ".npz", ".rds", ".rdata", ".parquet", ".zip", ".json"}
 
 
 def expand(patterns: Iterable[str | Path]) -> list[Path]:
@@ -113,3 +118,20 @@ def reading_as(path: Path | str, what: str) -> Iterator[None]:
             raise MemoryError from error
         reason = " ".join(str(getattr(error, "strerror", None) or error).split()).rstrip(".")
         raise InputError(f"{path} can't be read as {what}: {reason}. Check the file, or save it again.") from error
+
+
+def kind_of(path: Path, dataset: str | None = None) -> Kind:
+    if IMAGE_SUFFIX.search(path.name):
+        return "image"
+    if MNE_SUFFIX.search(path.name):
+        return "recording"
+    if path.suffix.lower() in (".h5ad", ".nc"):
+        return "labelled"
+    if dataset is not None or path.suffix.lower() in _ARRAY_SUFFIXES or path.is_dir():
+        return "array"
+    if path.suffix.lower() in _FOREIGN_SUFFIXES:
+        raise InputError(
+            f"{path}: {path.suffix} files are not read, and pickles never are. "
+            "Save the data as CSV, xlsx, NPY, HDF5, Zarr, MAT or NIfTI."
+        )
+    return "table"

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from .arrays import Sliceable, array_samples
-from .kinds import Kind, kind_of
 from .names import numbered
 from .options import SampleFiles, TableOptions
-from .paths import expand, misordered
+from .paths import Kind, expand, kind_of, misordered
 from .tables.design import annotations_as_table, match_design
 from .tables.read import read_table
 from .tables.samples import table_samples
@@ -19,8 +18,6 @@ from .tables.table import Table
 
 if TYPE_CHECKING:
     from ..data.dataset import Dataset
-
-__all__ = ["Samples", "Sliceable", "read_samples"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,8 @@ from ..data.space import Space
 from ..errors import InputError
 from ..limits import require_memory
 from .arrays import open_array
-from .kinds import kind_of
 from .options import SampleFiles
+from .paths import kind_of
 
 
 @dataclass(frozen=True, eq=False)

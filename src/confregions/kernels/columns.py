@@ -1,4 +1,4 @@
-"""The columns that a kernel runs over, and the score that it takes from each."""
+"""The columns that a kernel runs over, the score that it takes from each, and the t of a score."""
 
 import math
 from typing import NamedTuple
@@ -109,3 +109,19 @@ def random_sums(columns: Columns) -> Floats:
             factors = np.random.default_rng(0).standard_normal((len(bundles), BUNDLE))
             total[:] = np.einsum("jil,jl->i", bundles, factors / np.abs(bundles).max(axis=1).clip(1e-300))
     return sums
+
+
+def from_sines(scores: Floats, gain: float, curvature: float) -> Floats:
+    """Turn a score s, scaled by the total sum of squares, into t, which is scaled by the residual sum of squares.
+
+    t = gain · s / √(1 − curvature · s²), which is infinite where the root vanishes.
+    """
+    return _from_sines(np.ravel(scores), gain, curvature).reshape(scores.shape)
+
+
+@compiled
+def _from_sines(scores: Floats, gain: float, curvature: float) -> Floats:
+    t = np.empty(len(scores))
+    for i in range(len(scores)):
+        t[i] = gain * scores[i] / math.sqrt(max(1 - curvature * scores[i] * scores[i], 0.0))
+    return t

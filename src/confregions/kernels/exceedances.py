@@ -1,4 +1,4 @@
-"""The few scores of each resample that lie beyond a cut."""
+"""The few scores of each resample that lie beyond a cut, and where they cross a sequence of critical values."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -57,3 +57,49 @@ def _place(rows: Floats, offset: int, ends: Ints, columns: Ints, scores: Floats)
         columns[ends[b]] = offset + int(rows[i, 1])
         scores[ends[b]] = rows[i, 2]
         ends[b] += 1
+
+
+@compiled
+def last_crossings(found: Exceedances, bars: Floats) -> Ints:
+    """For each resample, the largest k at which its k-th largest |score| is above `bars[k - 1]`; 0 if there is none.
+
+    The bars are critical values that fall with k. So if only j < k scores are above the k-th bar, no k beyond j will
+    do, and nothing need be sorted.
+    """
+    crossings = np.empty(len(found.starts) - 1, np.intp)
+    for b in range(len(crossings)):
+        scores = found.scores[found.starts[b] : found.starts[b + 1]]
+        k = min(len(scores), len(bars))
+        while k:
+            above = 0
+            bar = bars[k - 1]
+            for i in range(len(scores)):
+                above += abs(scores[i]) > bar
+            if above >= k:
+                break
+            k = above
+        crossings[b] = k
+    return crossings
+
+
+@compiled
+def contenders(top: Floats, bars: Floats, thresholds: Floats, shape: Floats) -> Ints:
+    """The places k of the falling scores `top` at which p-value / shape[k] may be least, of those above their bars.
+
+    A score between two bars has a p-value between their thresholds, which spares most of the slow exact ones.
+    """
+    lows = np.full(len(top), np.inf)
+    least_high = np.inf
+    j = 0
+    for k in range(len(top)):
+        if top[k] > bars[k]:
+            while top[k] <= bars[j]:
+                j += 1
+            lows[k] = thresholds[j - 1] / shape[k] if j else 0.0
+            least_high = min(least_high, thresholds[j] / shape[k])
+    n_chosen = 0
+    chosen = np.empty(len(top), np.intp)
+    for k in range(len(top)):
+        chosen[n_chosen] = k
+        n_chosen += lows[k] <= 1.001 * least_high  # the bars are a little low
+    return chosen[:n_chosen]

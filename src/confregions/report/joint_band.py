@@ -15,10 +15,9 @@ from ..inference.tests.result import MultipleTests
 from ..plots.layouts.base import LISTED, Layout, strongest
 from ..plots.layouts.choice import layout_of
 from ..words import counted, percent
-from .band import SIZE_COLUMNS, size_verdicts
+from .band import SIZE_COLUMNS, multiple_test_findings, size_verdicts
 from .findings import Findings
 from .mean_parts import OWN_RATES, findings_of, pictures
-from .multiple_tests import multiple_test_findings
 
 _PICTURES = 3
 

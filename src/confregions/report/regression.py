@@ -10,13 +10,15 @@ import numpy as np
 import pandas as pd
 
 from ..plots.fit import plot_fit, plot_residuals
+from ..signal.inputs import comparable, x_text
+from ..signal.observations import Observations
 from ..signal.regression.ball import RegressionBall
-from ..signal.regression.base import Ball, ModelBall
+from ..signal.regression.base import Ball, Interval, ModelBall
 from ..signal.regression.estimator import EstimatorBall
 from ..signal.regression.selection_ball import SelectionBall
-from ..wording.regression import error_bound, rounded_up
+from ..wording.regression import error_bound
+from ..words import counted, rounded_up
 from .findings import Check, Findings, Picture
-from .mean_over import mean_numbers, mean_text
 from .regression_checks import has_residuals, neighbours, noise_level, outliers, residuals
 
 _BARAUD = "Baraud, Y. (2004). Confidence balls in Gaussian regression. The Annals of Statistics 32, 528–551."
@@ -174,3 +176,21 @@ def _mean_over(ball: Ball, start: Any, end: Any) -> dict[str, Any]:
     inside = ball.data.observed.between(start, end)
     bounds = ball.interval((inside / inside.sum()).reshape(ball.center.shape))
     return mean_numbers(ball.data.observed, (start, end), bounds)
+
+
+def mean_numbers(observed: Observations, ends: tuple[Any, Any], bounds: Interval) -> dict[str, Any]:
+    start, end = (value if isinstance(value, int | float) else comparable(value, observed.shown_x) for value in ends)
+    start, end = (x_text(value) if isinstance(value, np.datetime64) else value for value in (start, end))
+    return {"from": start, "to": end, "points": int(observed.between(*ends).sum()), **bounds._asdict()}
+
+
+def mean_text(mean: dict[str, Any]) -> str:
+    start, end = (value if isinstance(value, str) else x_text(value) for value in (mean["from"], mean["to"]))
+    low, high = bounds_text(mean["low"], mean["high"])
+    return f"between {low} and {high}, over the {counted(mean['points'], 'point')} from {start} to {end}"
+
+
+def bounds_text(low: float, high: float) -> tuple[str, str]:
+    """Rounded outward, to enough digits to tell them apart."""
+    digits = 3 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low)))
+    return f"{-rounded_up(-low, digits):.15g}", f"{rounded_up(high, digits):.15g}"

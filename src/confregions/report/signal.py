@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..signal.inputs import x_text
 from ..signal.multiscale.result import SignalBand
-from ..signal.regression.inputs import x_text
-from ..wording.regression import rounded_up
-from ..words import percent
+from ..words import percent, rounded_up
 from .findings import Findings, Picture
-from .mean_over import bounds_text, mean_numbers, mean_text
+from .regression import bounds_text, mean_numbers, mean_text
 from .signal_checks import signal_checks
 
 _DUEMBGEN = (

@@ -19,12 +19,11 @@ from ..signal.multiscale.result import SignalBand
 from ..signal.regression.ball import RegressionBall
 from ..signal.regression.estimator import EstimatorBall
 from ..signal.regression.selection_ball import SelectionBall
-from .band import band_findings
+from .band import band_findings, multiple_test_findings
 from .findings import Findings
 from .joint_band import joint_findings
 from .maps import cluster_findings, discovery_findings
 from .mean_ball import mean_ball_findings
-from .multiple_tests import multiple_test_findings
 from .page import write_page
 from .regression import estimator_findings, regression_findings, selection_findings
 from .signal import signal_findings

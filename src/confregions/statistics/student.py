@@ -18,10 +18,9 @@ from ..designs.model import Model
 from ..engine.chunk_fit import ChunkFit
 from ..engine.ols import OLSFit
 from ..engine.statistic import LinearStatistic, Statistic
-from ..kernels.columns import LEAST_RESIDUAL, REFIT, Columns, columns_of
+from ..kernels.columns import LEAST_RESIDUAL, REFIT, Columns, columns_of, from_sines
 from ..kernels.gaps import explained
 from ..kernels.intervals import Cover
-from ..kernels.t_values import from_sines
 from ..kernels.weights import Weights
 from ..sides import Side
 

@@ -9,8 +9,7 @@ from ..designs.model import Model
 from ..engine.chunk_fit import ChunkFit
 from ..engine.ols import OLSFit
 from ..engine.statistic import Statistic
-from ..kernels.columns import RATIO, Columns, columns_of
-from ..kernels.t_values import from_sines
+from ..kernels.columns import RATIO, Columns, columns_of, from_sines
 from ..resampling.scheme import Relabelling
 from ..sides import Side
 from .student import Prepared, Refit, observed_sines

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import decimal
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
-from ..words import counted, percent
+from ..words import counted, percent, rounded_up
 
 _MOST_LISTED = 20
 
@@ -40,11 +39,6 @@ class BallSummary:
     def rms(self, radius: float) -> str:
         """A Euclidean radius as a root mean square, in words."""
         return in_units(radius / math.sqrt(self.size), self.per_point)
-
-
-def rounded_up(value: float, digits: int = 4) -> float:
-    """Round towards +∞, so that a printed upper bound still holds."""
-    return float(decimal.Context(digits, decimal.ROUND_CEILING).create_decimal(value))
 
 
 def in_units(rms: float, per_point: bool) -> str:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
-from ..words import counted, percent
-from .regression import error_bars, rounded_up
+from ..words import counted, percent, rounded_up
+from .regression import error_bars
 
 
 @dataclass(frozen=True)

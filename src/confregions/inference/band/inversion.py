@@ -18,7 +18,7 @@ from ...kernels.exact import products
 from ...kernels.weights import Weights
 from ...resampling.resamples import ROUNDING_ALLOWANCE, Resamples
 from ...sides import Side
-from ...statistics.residuals import Residuals, ResidualsWithMissing
+from ...statistics.means import Residuals, ResidualsWithMissing
 from ...words import at_most, percent
 from .bonferroni import bonferroni_t, shared_alpha
 from .few_coordinates import MAX_COLUMNS, Arcs

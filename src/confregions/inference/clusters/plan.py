@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 from ...arguments import one_of
 from ...arrays import Floats, Ints
 from ...data.masking import unmasked
+from ...engine.statistic import LARGEST_T
 from ...errors import InputError
 from ...kernels.graph import graph_of
 from ...limits import require_memory
 from ...resampling.resamples import ROUNDING_ALLOWANCE
 from ...statistics.custom import UserStatistic
-from ...statistics.t_scale import LARGEST_T
 from ..hypotheses import Hypotheses
 from ..maps import Maps
 from ..plan import Inputs, Plan, Resampled

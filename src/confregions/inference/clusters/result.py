@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...plots.layouts.base import Layout
+from ...plots.layouts.base import Layout, Regions
 from ...plots.layouts.choice import layout_of
-from ...plots.layouts.regions import Regions
 from ...plots.plot_data import PlotData
 from ...wording.info import Text
 from ...wording.tests import clusters_text

@@ -11,14 +11,12 @@ import numpy as np
 from ...arrays import Bools, Floats, Ints
 from ...engine.reducers import BeyondCut, Pieces
 from ...engine.run import Job
-from ...engine.statistic import Statistic
-from ...kernels.components import cluster_sums
+from ...engine.statistic import TIED_WITH_ZERO, Statistic, TScale
 from ...kernels.exceedances import Cut, Exceedances, by_resample
-from ...kernels.graph import Graph
+from ...kernels.graph import Graph, cluster_sums
 from ...kernels.tfce import Enhancement, largest_tfce, tfce
 from ...kernels.weights import Weights
 from ...resampling.resamples import ROUNDING_ALLOWANCE, Resamples
-from ...statistics.t_scale import TIED_WITH_ZERO, TScale
 from ...wording.tests import ClusterScore, enhanced_score, thresholded_score
 
 BATCH_VALUES = 2**21  # t values or weights in a batch, unless that leaves fewer than `LEAST_BATCH` maps

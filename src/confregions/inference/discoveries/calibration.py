@@ -15,12 +15,11 @@ import numpy as np
 from ...arrays import Floats, Ints
 from ...engine.reducers import BeyondCut
 from ...engine.run import Job
-from ...kernels.exceedances import Cut, by_resample
-from ...kernels.pivots import contenders, last_crossings
+from ...engine.statistic import TIED_WITH_ZERO, TScale
+from ...kernels.exceedances import Cut, by_resample, contenders, last_crossings
 from ...kernels.weights import Weights
 from ...resampling.resamples import ROUNDING_ALLOWANCE, Resamples, largest
 from ...sides import Side
-from ...statistics.t_scale import TIED_WITH_ZERO, TScale
 from ..maps import Maps
 from .templates import LARGEST_P, Template
 

@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...data.annotations import Annotations
-from ...data.dataset import Dataset
+from ...data.dataset import Annotations, Dataset
 from ...data.space import Space
 from ...errors import InputError, listed
 from ..paths import library_for, reading_as

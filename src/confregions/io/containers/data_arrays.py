@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...data.annotations import Annotations
-from ...data.dataset import Dataset
+from ...data.dataset import Annotations, Dataset
 from ...data.labelled import Axis, LabelledSpace
 from ...data.space import Intent, Unit
 from ...designs.names import folded, names_samples

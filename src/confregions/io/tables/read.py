@@ -11,9 +11,9 @@ import numpy as np
 from ...arrays import Array, Ints
 from ...errors import InputError, listed
 from ...words import counted
-from ..kinds import kind_of
 from ..names import find_name
 from ..options import TableOptions
+from ..paths import kind_of
 from .bulk import read_bulk
 from .header import extent, find_header, is_data
 from .metadata import gene_annotations

@@ -20,7 +20,6 @@ from ...words import plural
 from .. import forest, planes, slices, volcano
 from ..curve import plot_curve
 from ..plot_data import PlotData
-from .regions import Regions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,6 +28,49 @@ Kind: TypeAlias = Literal["curve", "forest"]
 
 LISTED = 10  # regions in a report's table, and so in its figures
 _CLOSEST = 5  # places that are listed if nothing was found
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    """Groups of coordinates that were found together, each with its peak."""
+
+    members: Ints  # region by region, and the strongest of each first
+    starts: Ints  # where each region begins in `members`
+
+    @classmethod
+    def numbered(cls, members: Ints, numbers: Ints, strength: Floats) -> Regions:
+        """In the order of their `numbers`, of which each member has one."""
+        order = np.lexsort((-strength[members], numbers))
+        return cls(members[order], np.unique(numbers[order], return_index=True)[1])
+
+    @classmethod
+    def strongest_first(cls, members: Ints, parts: Ints, strength: Floats) -> Regions:
+        order = np.argsort(-strength[members], kind="stable")
+        _, first, inverse = np.unique(parts[order], return_index=True, return_inverse=True)
+        return cls.numbered(members[order], first[inverse], strength)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @property
+    def peaks(self) -> Ints:
+        return self.members[self.starts]
+
+    @property
+    def sizes(self) -> Ints:
+        return np.diff(self.starts, append=len(self.members))
+
+    @property
+    def owners(self) -> Ints:
+        """The region of each member, from 0."""
+        return np.repeat(np.arange(len(self)), self.sizes)
+
+    def head(self, count: int) -> Regions:
+        return self if count >= len(self) else Regions(self.members[: self.starts[count]], self.starts[:count])
+
+    def ends(self, values: Ints) -> tuple[Ints, Ints]:
+        """The least and the greatest in each region, of one value per member."""
+        return np.minimum.reduceat(values, self.starts), np.maximum.reduceat(values, self.starts)
 
 
 class View(NamedTuple):

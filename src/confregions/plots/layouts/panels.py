@@ -14,8 +14,7 @@ from ...data.labelled import LabelledSpace
 from ...errors import InputError
 from .. import channels, planes, topography
 from ..plot_data import PlotData
-from .base import Layout, View, strongest
-from .regions import Regions
+from .base import Layout, Regions, View, strongest
 
 _MOST_CHANNELS = 128
 _OF_VERY_MANY = 16  # panels, where the channels are vertices

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...arrays import Array, Ints
-from .base import Layout
-from .regions import Regions
+from .base import Layout, Regions
 
 if TYPE_CHECKING:
     import pandas as pd

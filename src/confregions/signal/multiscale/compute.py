@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ...arguments import Rng, probability, seed_of
 from ...errors import InputError
-from ..regression.observations import Observations
+from ..observations import Observations
 from .correlation import Correlation, declared_sigma, estimate_correlation
 from .curve import Curve
 from .intervals import Intervals, is_simulated

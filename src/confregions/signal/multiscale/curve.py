@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from ...errors import InputError
-from ..regression.observations import Observations
+from ..observations import Observations
 from ..segments import Segments
 
 

@@ -15,9 +15,9 @@ from ...errors import InputError
 from ...plots.plot_data import ABOVE, BELOW, FAR_ABOVE, FAR_BELOW
 from ...result import Result
 from ...wording import signal as wording
+from ..noise import Noise
+from ..observations import Observations
 from ..regression.base import Interval
-from ..regression.noise import Noise
-from ..regression.observations import Observations
 from . import stretches
 from .curve import Curve
 from .fit import haar_fit

@@ -11,7 +11,7 @@ from scipy import special
 
 from ...arrays import Floats
 from ...errors import InputError
-from ..regression.signal import group_means
+from ..signal import group_means
 from .curve import Curve
 
 # The length of a segment and the terms of its polynomial: for steps, for fast waves, and for smooth curves.

@@ -14,13 +14,13 @@ from numpy.typing import ArrayLike
 from ...arguments import probability
 from ...errors import InputError
 from ...wording import regression as wording
+from ..noise import WHY_SIGMA
+from ..observations import Observations
 from .base import Interval, ModelBall
 from .guard import guarded, refuse_overstated_sigma
 from .model_radii import checked_fit_level, model_radii, unsmoothed
-from .models.auto import Auto
+from .models import Auto
 from .models.family import Family, combined_fits, spare_share
-from .noise import WHY_SIGMA
-from .observations import Observations
 from .squared_radius import lower_squared, split_weight, upper_squared
 
 # With replicates, this part of the error probability goes to the interval for σ.

@@ -12,12 +12,11 @@ from numpy.typing import ArrayLike
 from ...arrays import Floats
 from ...result import Result
 from ...wording import regression as wording
-from ...wording.regression import rounded_up as rounded_up
 from ...words import percent
+from ..noise import f_ball_squared
+from ..observations import Scaled
 from .chi2 import upper_quantile
 from .model_radii import ModelRow
-from .noise import f_ball_squared
-from .observations import Scaled
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -15,12 +15,12 @@ from ...arguments import Rng, probability, seed_of, stream
 from ...arrays import Floats
 from ...errors import InputError
 from ...wording import regression as wording
+from ..inputs import finite_array, shaped_like
+from ..noise import WHY_SIGMA
+from ..observations import Observations
+from ..signal import squared_norm
 from .base import Ball
 from .guard import guarded, least_plausible, require_plausible
-from .inputs import finite_array, shaped_like
-from .noise import WHY_SIGMA
-from .observations import Observations
-from .signal import squared_norm
 from .squared_radius import residual_squared
 
 _PURPOSE = 0x73706C69  # keeps this random stream apart from others with the same seed

@@ -14,12 +14,12 @@ from scipy import special
 
 from ...arrays import Floats
 from ...errors import InputError
+from ..noise import Noise
+from ..observations import Scaled
 from ..segments import Segments
+from ..signal import Fit, Signal
 from .chi2 import log_tails
 from .model_radii import ModelRow, rounding_allowances
-from .noise import Noise
-from .observations import Scaled
-from .signal import Fit, Signal
 
 _SEGMENT_LENGTH = 16
 _TERMS = 3

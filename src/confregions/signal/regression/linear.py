@@ -8,7 +8,7 @@ from scipy import linalg
 
 from ...arrays import Floats, Ints
 from ...limits import require_memory
-from .signal import Fit, squared_norm
+from ..signal import Fit, squared_norm
 
 
 def unit_columns(matrix: Floats, precision: Floats) -> tuple[Floats, Floats]:

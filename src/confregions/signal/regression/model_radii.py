@@ -11,9 +11,9 @@ import numpy as np
 from ...arguments import one_of, probability
 from ...arrays import Floats
 from ...errors import InputError
+from ..noise import Noise, f_ball_squared
+from ..signal import Fit, Signal
 from .baraud import acceptance_limit, baraud_squared
-from .noise import Noise, f_ball_squared
-from .signal import Fit, Signal
 from .squared_radius import residual_squared
 
 

@@ -13,16 +13,16 @@ from ...arguments import probability, whole_number
 from ...arrays import Floats, Ints
 from ...errors import InputError
 from ...words import counted
+from ..inputs import finite_array, require_aligned
+from ..noise import Noise, f_ball_squared
+from ..observations import Observations, Scaled
+from ..signal import Fit, log_binomial
 from .chi2 import upper_quantile
 from .guard import guarded, refuse_overstated_sigma
-from .inputs import finite_array, require_aligned
 from .linear import Regressors
 from .model_radii import ModelRow, checked_fit_level, model_radii, rounding_allowances, tabulate, unsmoothed
 from .models.family import spare_share
-from .noise import Noise, f_ball_squared
-from .observations import Observations, Scaled
 from .selection_ball import FULL, SUBSETS, SelectionBall
-from .signal import Fit, log_binomial
 from .squared_radius import split_weight
 from .subsets import best_subsets
 

@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ....arrays import Array
-from ....data.annotations import Annotations
-from ....data.dataset import Dataset
+from ....data.dataset import Annotations, Dataset
 from ....data.space import Space
 from ....designs.names import repeated
 from ....errors import InputError, listed

@@ -8,7 +8,7 @@ from ....arrays import Floats, Ints
 from ....kernels.compilation import compiled
 from ....kernels.interpreted import interpreted_at_first
 from ....words import counted
-from ..signal import Points, log_binomial
+from ...signal import Points, log_binomial
 from .family import Projection, SizedFamily, geometric_sizes
 from .steps import piecewise_constant
 

@@ -8,7 +8,7 @@ from scipy import fft
 
 from ....arrays import Floats
 from ....words import counted
-from ..signal import Points
+from ...signal import Points
 from .family import Projection, SizedFamily
 from .least_squares import Transform, nested_projections, use_transform, wave_sizes
 

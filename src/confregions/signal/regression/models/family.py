@@ -15,8 +15,8 @@ import numpy as np
 from ....arguments import whole_number
 from ....arrays import Floats
 from ....errors import InputError
-from ..inputs import finite_array
-from ..signal import Fit, Points, Signal
+from ...inputs import finite_array
+from ...signal import Fit, Points, Signal
 
 
 @runtime_checkable

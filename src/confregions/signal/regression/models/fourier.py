@@ -11,7 +11,7 @@ from scipy import fft
 from ....arrays import Floats
 from ....errors import InputError
 from ....words import counted
-from ..signal import Points
+from ...signal import Points
 from .family import Projection, SizedFamily
 from .least_squares import Transform, nested_projections, use_transform, wave_sizes
 

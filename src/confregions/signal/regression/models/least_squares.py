@@ -11,7 +11,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from ....arrays import Floats, Ints
 from ....limits import require_memory
-from ..signal import Points, squared_norm
+from ...signal import Points, squared_norm
 from .family import Projection, geometric_sizes
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ....errors import InputError
-from ..inputs import finite_array
+from ...inputs import finite_array
+from ...signal import Fit, Signal, squared_norm
 from ..linear import column_span, unit_columns
-from ..signal import Fit, Signal, squared_norm
 from .family import listed_shares
 
 

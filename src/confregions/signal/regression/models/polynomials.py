@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..signal import Points
+from ...signal import Points
 from .family import Projection, SizedFamily
 from .least_squares import affordable_columns, nested_projections
 

@@ -10,7 +10,7 @@ from ....arrays import Floats, Ints
 from ....kernels.compilation import compiled
 from ....kernels.interpreted import interpreted_at_first
 from ....words import counted
-from ..signal import Points
+from ...signal import Points
 from .family import Projection, SizedFamily, geometric_sizes
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....arrays import Floats, Ints
 from ....words import counted
-from ..signal import Points, squared_norm
+from ...signal import Points, squared_norm
 from .family import Projection, SizedFamily, geometric_sizes
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from ....arrays import Floats
 from ....errors import InputError
 from ....words import counted
-from ..signal import Points, log_binomial
+from ...signal import Points, log_binomial
 from .family import Projection, SizedFamily, geometric_sizes
 from .least_squares import Transform
 

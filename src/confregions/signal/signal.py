@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats, Ints
+from ..arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

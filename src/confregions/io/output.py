@@ -1,19 +1,27 @@
-"""The folder that a run writes to. It gets the whole result or none of it, and other files in it are left alone."""
+"""Writing the results of a run. A folder gets all of them or none, and other files in it are left alone."""
+
+from __future__ import annotations
 
 import json
+import math
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ...errors import InputError, listed
-from ..paths import expand
+from ..errors import InputError, listed
+from .paths import expand
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 PROGRAM = "confregions"
 FORMAT_VERSION = 1
 SUMMARY = "summary.json"
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 class OutputFolder:
@@ -40,8 +48,6 @@ class OutputFolder:
 
     def write(self, writers: Mapping[str, Callable[[Path], object]], summary: Mapping[str, Any]) -> list[str]:
         """Write each file with its writer, and summary.json. Returns their names."""
-        from .writers import write_json
-
         names = [*writers, SUMMARY]
         created = [folder for folder in (self.path, *self.path.parents) if not folder.exists()]
         try:
@@ -103,3 +109,40 @@ def _move_all(moves: list[tuple[Path, Path]]) -> None:
             if not os.path.lexists(source):
                 target.replace(source)
         raise
+
+
+def write_csv(path: Path, frame: pd.DataFrame) -> None:
+    """Write the columns, and the index if it has a name. Floats keep every digit."""
+    import pandas as pd
+
+    frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
+    for j, dtype in enumerate(frame.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            frame.isetitem(j, frame.iloc[:, j].astype(object).map(_escape_formula).to_numpy())
+    # With CRLF, the csv module quotes cells that hold either kind of line end.
+    frame.rename(columns=_escape_formula).to_csv(path, index=False, encoding="utf-8", lineterminator="\r\n")
+
+
+def _escape_formula(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    if not isinstance(cell, str) or _NUMBER.fullmatch(cell):
+        return cell
+    is_formula = cell.startswith(("\t", "\r")) or cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
+
+
+def write_json(path: Path, content: Mapping[str, Any]) -> None:
+    """Write strict JSON, which has no NaN or Infinity: they become null."""
+    path.write_text(json.dumps(_plain(content), indent=2, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def _plain(value: Any) -> Any:
+    import numpy as np
+
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ...arrays import Array, Bools, Floats, Ints
-from ...errors import InputError
+from ..arrays import Array, Bools, Floats, Ints
+from ..errors import InputError
 from .inputs import (
     as_times,
     comparable,

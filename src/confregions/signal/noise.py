@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ...arrays import Floats
-from ...errors import InputError
+from ..arrays import Floats
+from ..errors import InputError
 from .inputs import finite_array, shaped_like
 
 WHY_SIGMA = (

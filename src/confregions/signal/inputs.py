@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Array, Floats
-from ...errors import InputError
+from ..arrays import Array, Floats
+from ..errors import InputError
 
 
 def finite_array(values: Any, name: str) -> Floats:
