@@ -67,9 +67,11 @@ def publish(
     for name, frame in (tables or {}).items():
         writers[f"{name}.csv"] = partial(write_csv, frame=frame)
     for name, values in (arrays or {}).items():
-        own = space or Space(values.shape)
+        array_space = space or Space(values.shape)
         intent = (intents or {}).get(name, Intent())
-        writers |= {name + suffix: partial(own.save, values=values, intent=intent) for suffix in own.suffixes}
+        writers |= {
+            name + suffix: partial(array_space.save, values=values, intent=intent) for suffix in array_space.suffixes
+        }
     drawings = list(map(Drawing, findings.pictures))
     for number, drawing in enumerate(drawings, 1):
         writers |= zip(_figure_names(number), (drawing.write_svg, drawing.write_png), strict=True)
@@ -85,7 +87,7 @@ def publish(
         "checks": [asdict(check) for check in findings.checks],
         "methods": findings.methods,
     }
-    # Files first, so that a closed pipe can't cost them. The summary is printed even if they fail.
+    # Write the files first, in case the output pipe is closed. The summary is printed even if writing fails.
     try:
         names = folder.write(writers, summary)
     finally:

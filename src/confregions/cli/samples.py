@@ -124,7 +124,7 @@ def _maps(columns: Mapping[str, Array], tests: MultipleTests | None) -> tuple[di
         each = np.where(tested, np.ravel(tests.outcome.df), np.nan)
         known = each[each > 0]
         if known.size:
-            # A header holds one number. The least can only make a viewer's p-values too large.
+            # A header holds one number of degrees of freedom. The smallest makes a viewer's p-values conservative.
             rank = tests.info.side.rank
             df = float(known.min())
             intents["statistic"] = Intent("t test", (df,)) if rank == 1 else Intent("f test", (rank, df))

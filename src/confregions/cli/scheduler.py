@@ -21,7 +21,7 @@ _CHUNK_BYTES = 2**25
 
 @dataclass(frozen=True)
 class _Reopened:
-    """An array file that each worker opens for itself, so that only its path travels."""
+    """An array file that each worker opens for itself, so that only its path is sent."""
 
     source: SampleFiles
     shape: tuple[int, ...]
@@ -61,7 +61,7 @@ def on_cluster(address: str, source: SampleFiles, values: Sliceable) -> Iterator
                 values.shape,
                 values.dtype,
             )
-        elif hasattr(values, "file"):  # of an open h5ad file, which can't travel
+        elif hasattr(values, "file"):  # of an open h5ad file, which can't be sent to a worker
             values = values[...]
         chunks = library.core.normalize_chunks(
             (-1, "auto", *(-1,) * (len(values.shape) - 2)), values.shape, _CHUNK_BYTES, values.dtype

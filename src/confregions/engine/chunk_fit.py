@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Array, Bools, Floats, Ints
 from ..designs.model import Model
 from ..kernels.projection import LeastSquares, project, rotated
-from .gaps import ObservedRows, close_gaps
+from .gaps import ObservedRows, fit_observed_rows
 
 EPSILON = float(np.finfo(np.float64).eps)
 
@@ -97,7 +97,7 @@ class ChunkFit:
 def fit_chunk(model: Model, chunk: Array) -> ChunkFit:
     values = model.units.values(chunk, model.skips_rows)
     if model.rank > 1 or model.refits_columns:
-        return _fit_with_own_directions(model, chunk, values)
+        return _fit_for_f_test(model, chunk, values)
     observed = _fill_missing(values) if model.skips_cells else None
     projection = project(values, model.basis, model.spans_constants)
     if observed is not None:
@@ -105,7 +105,7 @@ def fit_chunk(model: Model, chunk: Array) -> ChunkFit:
     return ChunkFit(model, chunk, values, projection, observed, model.units.largest(chunk, projection.largest))
 
 
-def _fit_with_own_directions(model: Model, chunk: Array, values: Floats) -> ChunkFit:
+def _fit_for_f_test(model: Model, chunk: Array, values: Floats) -> ChunkFit:
     """For an F test, a column's g is its own fitted effect. That makes the estimate a length, and t² = rank · F."""
     largest = None
     observed = None
@@ -115,7 +115,7 @@ def _fit_with_own_directions(model: Model, chunk: Array, values: Floats) -> Chun
         if model.refits_columns:
             observed = ~np.isnan(values)
             largest = np.fmax.reduce(np.abs(values), initial=0.0)
-            observed_rows = close_gaps(model, values, observed, directions)
+            observed_rows = fit_observed_rows(model, values, observed, directions)
             lengths, _ = _fitted_effects(model, values)
     projection = project(values, model.basis, model.spans_constants)
     if model.rank > 1:
@@ -128,7 +128,10 @@ def _fit_with_own_directions(model: Model, chunk: Array, values: Floats) -> Chun
 
 
 def _fitted_effects(model: Model, values: Floats) -> tuple[Floats, Floats]:
-    """The length of each column's part along the tested directions, and that part at length one; for one, g."""
+    """Return the length of each column's projection on the tested directions, and that projection at length one.
+
+    With only one tested direction, the second is g.
+    """
     tested = model.basis[: model.rank]
     if model.rank == 1:
         return np.empty(0), np.tile(tested.T, values.shape[1])
@@ -143,7 +146,7 @@ def contrast_lengths(model: Model, counts: Ints) -> Floats:
 
 
 def _fill_missing(values: Floats) -> Bools:
-    """Put each column's mean in its gaps: the estimate stays, and those cells have no residual."""
+    """Replace missing cells by their column's mean. The estimate is unchanged, and those cells have no residual."""
     observed = ~np.isnan(values)
     first = values[observed.argmax(axis=0), np.arange(values.shape[1])]
     with np.errstate(invalid="ignore"):

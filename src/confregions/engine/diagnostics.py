@@ -11,7 +11,7 @@ from ..arrays import Floats, Ints
 from ..designs.model import Model
 
 
-class WildCell(NamedTuple):
+class Outlier(NamedTuple):
     column: int
     sample: str
     coordinate: str
@@ -26,13 +26,13 @@ class Diagnostics:
     fair_share: float
     hangs_on_one_sample: bool
     spread_ratio: float | None  # the highest typical standard deviation in a smaller group, over the largest group's
-    wild_cells: tuple[WildCell, ...]  # the worst first
+    outliers: tuple[Outlier, ...]  # the worst first
 
     @property
-    def wild_cells_in_words(self) -> str:
+    def outliers_in_words(self) -> str:
         """Empty if there are none."""
-        places = [f"sample {cell.sample} at coordinate {cell.coordinate}" for cell in self.wild_cells[:3]]
-        more = len(self.wild_cells) - len(places)
+        places = [f"sample {cell.sample} at coordinate {cell.coordinate}" for cell in self.outliers[:3]]
+        more = len(self.outliers) - len(places)
         return "; ".join(places) + (f"; and {more:,} more" if more else "")
 
 
@@ -43,7 +43,7 @@ def count_skewed(cubes: Floats, counts: Ints) -> int:
 
 
 def diagnose(
-    model: Model, n_skewed: int, n_varying: int, row_squares: Floats, wild_cells: tuple[WildCell, ...]
+    model: Model, n_skewed: int, n_varying: int, row_squares: Floats, outliers: tuple[Outlier, ...]
 ) -> Diagnostics:
     n = model.n_samples
     k = max(1, n_varying)
@@ -51,7 +51,8 @@ def diagnose(
     skewed = n_skewed / k
     heaviest = int(by_sample.argmax())
     share = float(by_sample[heaviest] / k)
-    # Few coordinates leave more to chance; many are correlated, so they don't leave less than a fixed margin.
+    # The limits allow for chance, which matters most with few coordinates. They have a floor, because coordinates
+    # are correlated and so chance doesn't average out as their number grows.
     return Diagnostics(
         skewed,
         skewed > max(0.2, 0.05 + 3 * math.sqrt(0.05 * 0.95 / k)),
@@ -60,7 +61,7 @@ def diagnose(
         1 / n,
         share > max(0.1, 3 / n, float(special.chdtri(k, 0.01 / n)) / (k * n)),
         _spread_ratio(model, row_squares) if model.two_groups or model.compares_groups else None,
-        wild_cells,
+        outliers,
     )
 
 
@@ -69,5 +70,7 @@ def _spread_ratio(model: Model, row_squares: Floats) -> float | None:
     *smaller, large = sorted(groups, key=np.sum)
     if smaller[0].sum() < 2 or not row_squares[large].any():
         return None
-    *own, usual = (row_squares[rows].sum() / (1 - model.leverage[rows]).sum() for rows in (*smaller, large))
-    return math.sqrt(max(own) / usual)
+    *smaller_variances, large_variance = (
+        row_squares[rows].sum() / (1 - model.leverage[rows]).sum() for rows in (*smaller, large)
+    )
+    return math.sqrt(max(smaller_variances) / large_variance)

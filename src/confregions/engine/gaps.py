@@ -11,7 +11,7 @@ from ..kernels.gaps import fit_incomplete
 
 @dataclass(frozen=True, eq=False)
 class ObservedRows:
-    """What the model is for complete data, for each column of a chunk."""
+    """The model's leverages, degrees of freedom and so on, computed for each column from the rows that it has."""
 
     observed: Bools
     contrast_length: Floats
@@ -20,10 +20,11 @@ class ObservedRows:
     share_of_effect: Floats
 
 
-def close_gaps(model: Model, values: Floats, observed: Bools, directions: Floats) -> ObservedRows:
-    """Overwrite each column that has gaps with a complete one of the same estimate and residuals, and its direction.
+def fit_observed_rows(model: Model, values: Floats, observed: Bools, directions: Floats) -> ObservedRows:
+    """Fit each column that has missing cells on its observed rows.
 
-    A column becomes NaN where its rows can't show the effect, or the noise around it.
+    In `values`, the column is overwritten by a complete one with the same estimate and residuals. Its tested direction
+    is written to `directions`. A column becomes NaN if its rows can't estimate the effect or the variance.
     """
     incomplete = np.flatnonzero(~observed.all(axis=0))
     k = values.shape[1]
@@ -45,14 +46,14 @@ def close_gaps(model: Model, values: Floats, observed: Bools, directions: Floats
         values[:, incomplete] = fit.residuals.T * scale + np.outer(model.basis[0], np.where(usable, along, np.nan))
     directions[:, incomplete] = fit.direction.T
 
-    own = ObservedRows(
+    observed_rows = ObservedRows(
         observed,
         np.full(k, model.contrast_length),
         np.full(k, model.df),
         *(np.tile(rows[:, None], k) for rows in (model.leverage, model.share_of_effect)),
     )
-    own.contrast_length[incomplete] *= gain
-    own.df[incomplete] = df
-    own.share_of_effect[:, incomplete] = fit.share.T
-    own.leverage[:, incomplete] = fit.leverage.T.clip(max=1 - 1e-10)
-    return own
+    observed_rows.contrast_length[incomplete] *= gain
+    observed_rows.df[incomplete] = df
+    observed_rows.share_of_effect[:, incomplete] = fit.share.T
+    observed_rows.leverage[:, incomplete] = fit.leverage.T.clip(max=1 - 1e-10)
+    return observed_rows

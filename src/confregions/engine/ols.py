@@ -17,8 +17,8 @@ from ..designs.units import Units
 from ..errors import InputError
 from ..kernels.projection import moments
 from .chunk_fit import ChunkFit, Effects, fit_chunk
-from .diagnostics import Diagnostics, WildCell, count_skewed, diagnose
-from .pooling import evenly_spaced, wild_columns
+from .diagnostics import Diagnostics, Outlier, count_skewed, diagnose
+from .pooling import columns_with_outliers, evenly_spaced
 from .welch import Welch, incomplete_sums, variance_weights, welch_of
 
 NanPolicy: TypeAlias = Literal["propagate", "raise", "omit"]
@@ -79,8 +79,8 @@ class OLSFit:
             values = [np.asarray(value) for value in vars(record).values()]
             return type(record)(*parts_of(values, columns))
 
-        wild_cells = [
-            cell._replace(column=int(np.searchsorted(columns, cell.column))) for cell in self.diagnostics.wild_cells
+        outliers = [
+            cell._replace(column=int(np.searchsorted(columns, cell.column))) for cell in self.diagnostics.outliers
         ]
         counts, df, without_largest = parts_of([self.counts, self.df, self.spreads_without_largest], columns)
         return OLSFit(
@@ -91,7 +91,7 @@ class OLSFit:
             df,
             without_largest,
             self.welch and sliced(self.welch),
-            replace(self.diagnostics, wild_cells=tuple(wild_cells)),
+            replace(self.diagnostics, outliers=tuple(outliers)),
             {},
         )
 
@@ -136,10 +136,10 @@ def fit_model(
     for part in dataset.chunks.map(summarise, dataset.included):
         _refuse_cells(dataset, part, start, nan_policy)
         # Filled as the chunks arrive, which halves the peak memory of a long file.
-        for name, own in part.numbers.items():
+        for name, values in part.numbers.items():
             if not start:
-                numbers[name] = np.empty((*own.shape[:-1], dataset.space.size), own.dtype)
-            numbers[name][..., start : start + own.shape[-1]] = own
+                numbers[name] = np.empty((*values.shape[:-1], dataset.space.size), values.dtype)
+            numbers[name][..., start : start + values.shape[-1]] = values
         start += len(part.numbers["estimate"])
         n_skewed += part.n_skewed
         row_squares += part.row_squares
@@ -159,10 +159,10 @@ def fit_model(
     largest_share = numbers["largest_square"] / (1 - model.leverage[numbers["largest_row"]])
     spreads = residual_norm / np.sqrt(np.maximum(numbers["df"], 1))
     without_largest = spreads * np.sqrt(np.maximum(1 - largest_share, 0))
-    wild = wild_columns(spreads, without_largest)
-    wild_cells = tuple(
-        WildCell(column, model.units.name(int(numbers["largest_row"][column])), dataset.space.name(column))
-        for column in wild.tolist()
+    flagged = columns_with_outliers(spreads, without_largest)
+    outliers = tuple(
+        Outlier(column, model.units.name(int(numbers["largest_row"][column])), dataset.space.name(column))
+        for column in flagged.tolist()
     )
     return OLSFit(
         dataset,
@@ -172,7 +172,7 @@ def fit_model(
         numbers["df"],
         without_largest,
         None if model.equal_var else welch_of(model, residual_norm, numbers["squares"], sums),
-        diagnose(model, n_skewed, int(np.count_nonzero(residual_norm)), row_squares, wild_cells),
+        diagnose(model, n_skewed, int(np.count_nonzero(residual_norm)), row_squares, outliers),
         {measure: numbers[measure] for measure in measures},
     )
 
@@ -197,20 +197,20 @@ def _measure(model: Model, measure: Measure, chunk: Array) -> Array:
 def _summarise(model: Model, measures: Sequence[Measure], chunk: Array, inside: Bools) -> _Part:
     chunk_fit = fit_chunk(model, chunk)
     effects = chunk_fit.effects
-    own = moments(chunk_fit.residuals, np.empty((0, model.n)) if model.equal_var else variance_weights(model))
+    sums = moments(chunk_fit.residuals, np.empty((0, model.n)) if model.equal_var else variance_weights(model))
     numbers: dict[str | Measure, Array] = {
         name: getattr(effects, name) for name in ("estimate", "residual_norm", "rounding")
     }
-    numbers["squares"] = own.squares
-    numbers["largest_square"] = own.largest_square.astype(np.float32)
-    numbers["largest_row"] = own.largest_row.astype(np.min_scalar_type(model.n))
+    numbers["squares"] = sums.squares
+    numbers["largest_square"] = sums.largest_square.astype(np.float32)
+    numbers["largest_row"] = sums.largest_row.astype(np.min_scalar_type(model.n))
     if model.skips_cells:
         numbers |= {"counts": chunk_fit.counts, "df": chunk_fit.df, "contrast_length": effects.contrast_length}
     if chunk_fit.observed_rows is not None and not model.equal_var:
         numbers["incomplete_sums"] = incomplete_sums(model, chunk_fit.residuals, chunk_fit.observed_rows)
     for measure in measures:
         numbers[measure] = measure(chunk_fit)
-    part = _Part(numbers, count_skewed(own.cubes, chunk_fit.counts), own.row_squares)
+    part = _Part(numbers, count_skewed(sums.cubes, chunk_fit.counts), sums.row_squares)
     if not model.skips_cells and not np.isnan(effects.estimate).any():
         return part
     rows = np.arange(len(chunk))[model.units.rows_used]

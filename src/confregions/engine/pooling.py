@@ -7,14 +7,15 @@ from ..arrays import Bools, Floats, Ints
 FEWEST_TO_POOL = 20  # columns
 _UNIT_GAP = 4.0  # columns whose spreads are this many times apart, with none in between, are in different units
 _SEVERAL = 3  # columns
-_WILD = 3.0  # times the 99th percentile of the columns
+_OUTLIER_FACTOR = 3.0  # times the 99th percentile of the columns
 
 
 def usual_spreads(spreads: Floats, without_largest: Floats | None = None) -> Floats:
-    """For each column, the median of the standard deviations in its unit. Zero if too few columns vary.
+    """For each column, the median standard deviation of the columns in its unit. Zero if too few columns vary.
 
-    A column that doesn't vary shows no unit, and gets the largest. A gap is not one between units if several columns
-    cross it when they lose their largest cell: those below it may only have missed their rare values.
+    Units of measurement are inferred from large gaps in the sorted standard deviations. A constant column is given the
+    largest unit. A gap is ignored if several columns fall below it once their largest cell is removed, since the
+    columns below it may be sparse ones in which no rare value happened to occur.
     """
     ordered = np.sort(spreads[spreads > 0])
     if len(ordered) < FEWEST_TO_POOL:
@@ -32,29 +33,35 @@ def usual_spreads(spreads: Floats, without_largest: Floats | None = None) -> Flo
     return np.asarray(medians[units])
 
 
-def wild_columns(spreads: Floats, without_largest: Floats) -> Ints:
-    """Those with one cell far beyond the cells of all other columns, as a typing error is. The worst come first.
+def columns_with_outliers(spreads: Floats, without_largest: Floats) -> Ints:
+    """Find the columns with one cell far beyond all others, such as a typing error. The worst come first.
 
-    The cell's part of the spread is measured against the spread of the column's other cells and the usual spread
-    together, so that sparse columns don't look wild.
+    The cell's contribution to the standard deviation is compared with that of the column's other cells and the usual
+    standard deviation together, so that the values of a sparse column don't count as outliers.
     """
     usual = usual_spreads(spreads)
     if not usual.any():
         return np.empty(0, np.intp)
     largest = np.sqrt(spreads - without_largest) * np.sqrt(spreads + without_largest)
     sizes = largest / np.hypot(without_largest, usual)
-    wild = np.flatnonzero(far_beyond_the_rest(sizes))
-    return wild[np.argsort(-sizes[wild])]
+    flagged = np.flatnonzero(far_beyond_the_rest(sizes))
+    return flagged[np.argsort(-sizes[flagged])]
 
 
 def far_beyond_the_rest(sizes: Floats) -> Bools:
-    """Which are several times the 99th percentile of those that are not zero. The two largest never set it."""
+    """Mark the sizes that are several times the 99th percentile of the nonzero ones.
+
+    The percentile is never taken to be one of the two largest sizes.
+    """
     place = len(sizes) - 1 - max(2, int(np.count_nonzero(sizes)) // 100)
-    return np.asarray(sizes > _WILD * np.partition(sizes, place)[place])
+    return np.asarray(sizes > _OUTLIER_FACTOR * np.partition(sizes, place)[place])
 
 
 def evenly_spaced(among: Bools, most: int) -> Ints:
-    """Up to `most` of the columns `among`. Each is at an irregular place in its stretch, as layouts may repeat."""
+    """Choose up to `most` of the columns `among`, one from each of that many equal stretches.
+
+    The place within a stretch is pseudo-random, since a fixed step could match a period in the columns' layout.
+    """
     places = np.flatnonzero(among)
     if len(places) <= most:
         return places

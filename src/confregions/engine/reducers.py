@@ -20,12 +20,12 @@ Summary = TypeVar("Summary")
 class Reducer(PerColumn, ABC, Generic[Summary]):
     """`hold`, `reduce` and `merge` run where the chunks are. `collect` and `result` run in the caller.
 
-    A reducer that `needs_whole_maps` can't boil a chunk down: its summaries are pieces of maps, which `finish` puts
+    A reducer that `needs_whole_maps` can't summarise a chunk alone. It returns pieces of maps, which `finish` puts
     together. `run` then keeps what `hold` gives for every chunk in memory, and shares out the resamples.
     """
 
     needs_whole_maps: ClassVar[bool] = False
-    counts_repeats: ClassVar[bool] = False  # so it may be given one of each set of equivalent resamples
+    counts_repeats: ClassVar[bool] = False  # if true, it may be given just one of each set of equivalent resamples
 
     def hold(self, statistic: Statistic[Any], state: Any) -> Any:
         """What `reduce` gets as the state of a chunk."""
@@ -74,7 +74,7 @@ class SingleStep(Maximum):
 
     @classmethod
     def of(cls, observed: Floats) -> Self:
-        """`observed` is less the allowance for ties, and NaN where nothing is tested."""
+        """`observed` holds the data's scores minus the allowance for ties, and NaN where nothing is tested."""
         return cls(~np.isnan(observed), observed)
 
     def result(self, collected: list[Floats], resamples: Resamples) -> Floats:
@@ -96,7 +96,7 @@ class StepDown(Reducer[Cover]):
 
     @classmethod
     def of(cls, observed: Floats) -> Self:
-        return cls(observed, 2**20 + 8 * len(observed))  # a few resamples that tie with all columns fit
+        return cls(observed, 2**20 + 8 * len(observed))  # enough for a few resamples that tie with all columns
 
     @cached_property
     def order(self) -> Ints:

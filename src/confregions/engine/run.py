@@ -40,7 +40,7 @@ class Job:
 
 def run(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> dict[Job, Any]:
     """Each job's result. A chunk is read and fitted once for all the jobs, and equal resamples are drawn once."""
-    jobs = list(dict.fromkeys(jobs))  # a band and its tests may ask for the same
+    jobs = list(dict.fromkeys(jobs))  # a band and its tests may ask for the same job
     whole = [job for job in jobs if job.reducer.needs_whole_maps]
     streamed = [job for job in jobs if not job.reducer.needs_whole_maps]
     results = _run_on_whole_maps(dataset, model, whole) if whole else {}
@@ -50,7 +50,8 @@ def run(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> dict[Job, Any]:
         try:
             return results | _run_streamed(dataset, model, streamed, batch_limit, fingerprints or {})
         except TooManyIntervalsError:
-            # Rows of zeros make many resamples leave the data as they are. Failing that, the data are full of ties.
+            # Too many resamples tie with the data, because of rows of zeros or of many tied values. Try again with
+            # smaller batches and wider chunks, and with only one of each set of equivalent resamples.
             batch_limit = min(batch_limit, 2**14) // 4
             fingerprints = _fingerprints(dataset, model, streamed) if fingerprints is None else fingerprints
             dataset = replace(dataset, chunks=dataset.chunks.widened())
@@ -65,16 +66,19 @@ def _run_streamed(
     batches = [_batches(job, chunks, batch_limit) for job in jobs]
     step = 1 if chunks.in_memory else _BATCHES_PER_READ
     draws = [
-        partial(_draw, [own[at : at + step] for own in batches], fingerprints)
+        partial(_draw, [job_batches[at : at + step] for job_batches in batches], fingerprints)
         for at in range(0, max(map(len, batches)), step)
     ]
     work = _Work(model, [job.statistic for job in jobs], [job.reducer for job in jobs])
-    # A lone chunk is at hand anyway, so its fit is kept from batch to batch.
+    # If there is only one chunk, it stays in memory, so its fit is kept from batch to batch.
     reduce = partial(_reduce, {} if chunks.is_single else None)
     for weights, summaries in chunks.fold(reduce, work[:0].merge, draws, work):
-        for (j, own), (_, summary) in zip(weights, summaries, strict=True):
-            jobs[j].reducer.collect(collected[j], own, jobs[j].reducer.finish(own, summary))
-    return {job: job.reducer.result(own, job.resamples) for job, own in zip(jobs, collected, strict=True)}
+        for (j, batch_weights), (_, summary) in zip(weights, summaries, strict=True):
+            jobs[j].reducer.collect(collected[j], batch_weights, jobs[j].reducer.finish(batch_weights, summary))
+    return {
+        job: job.reducer.result(job_summaries, job.resamples)
+        for job, job_summaries in zip(jobs, collected, strict=True)
+    }
 
 
 def _run_on_whole_maps(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> dict[Job, Any]:
@@ -98,7 +102,10 @@ def _run_on_whole_maps(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> d
                 yield (
                     j,
                     threads.submit(
-                        finish, job.reducer, weights, [threads.submit(reduce, j, weights, *own) for own in held]
+                        finish,
+                        job.reducer,
+                        weights,
+                        [threads.submit(reduce, j, weights, *held_chunk) for held_chunk in held],
                     ),
                 )
 
@@ -107,7 +114,10 @@ def _run_on_whole_maps(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> d
         for j, (weights, finished) in threads.in_order(tasks()):
             jobs[j].reducer.collect(collected[j], weights, finished)
             progress.advance(len(weights))
-    return {job: job.reducer.result(own, job.resamples) for job, own in zip(jobs, collected, strict=True)}
+    return {
+        job: job.reducer.result(job_summaries, job.resamples)
+        for job, job_summaries in zip(jobs, collected, strict=True)
+    }
 
 
 def run_one(fit: OLSFit, job: Job) -> Floats:
@@ -122,16 +132,19 @@ def _batches(job: Job, chunks: Chunks, limit: int) -> list[Batch]:
 def _draw(batches: list[list[Batch]], fingerprints: dict[int, Floats]) -> list[tuple[int, Weights]]:
     """The weights of each batch, with the number of its job."""
     take = functools.cache(Resamples.take)
-    drawn = [(j, take(*batch)) for j, own in enumerate(batches) for batch in own]
+    drawn = [(j, take(*batch)) for j, job_batches in enumerate(batches) for batch in job_batches]
     return [(j, weights.distinct(fingerprints[j]) if j in fingerprints else weights) for j, weights in drawn]
 
 
 def _fingerprints(dataset: Dataset, model: Model, jobs: Sequence[Job]) -> dict[int, Floats]:
-    """Random sums of each job's columns. Weights that agree on those agree, but for chance, on every column."""
+    """Take random linear combinations of each job's columns, to recognise equivalent resamples.
+
+    Two weight vectors that have the same products with these almost surely have the same with every column.
+    """
     counting = [j for j, job in enumerate(jobs) if job.reducer.counts_repeats]
     work = _Work(model, [jobs[j].statistic for j in counting], [jobs[j].reducer for j in counting])
     sums = dataset.chunks.total(_random_sums, work)
-    return {j: own for j, own in zip(counting, sums, strict=True) if np.isfinite(own).all()}
+    return {j: job_sums for j, job_sums in zip(counting, sums, strict=True) if np.isfinite(job_sums).all()}
 
 
 def _random_sums(chunk: Array, work: _Work) -> Floats:
@@ -174,11 +187,11 @@ def _reduce(
     fit = functools.cache(partial(fit_chunk, work.model, chunk))
     states = {} if kept is None else kept
     summaries = []
-    for i, (j, own) in enumerate(weights):
+    for i, (j, batch_weights) in enumerate(weights):
         if j not in states:
             states = {} if kept is None else kept  # one state at a time, unless they are kept
             states[j] = work.state(j, fit())
         summaries.append(
-            (j, work.reducers[j].reduce(work.statistics[j], states[j], own, known[i][1] if known else None))
+            (j, work.reducers[j].reduce(work.statistics[j], states[j], batch_weights, known[i][1] if known else None))
         )
     return summaries

@@ -94,7 +94,7 @@ class Statistic(PerColumn, ABC, Generic[State]):
         return np.asarray(self.values(self.prepare(fit), fit.model.identity[None])[0])
 
     def of_data(self, fit: OLSFit) -> Floats:
-        """The same for all chunks. That takes a pass over the data."""
+        """The observed scores of all chunks. Computing them takes a pass over the data."""
         return np.concatenate(list(fit.dataset.chunks.map(partial(_of_chunk, fit.model), _Sliced(self))))
 
     def observed(self, fit: OLSFit) -> Floats:
@@ -106,7 +106,7 @@ class Statistic(PerColumn, ABC, Generic[State]):
         return np.where(fit.present, scores - 1e-9 * np.abs(scores).clip(max=1e300), np.nan)
 
     def search(self, state: State, keep: Ints, cut: Cut) -> Callable[[Weights], Floats]:
-        """From weights to the rows (resample, place in `keep`, score) beyond `cut`. It holds no more than it needs."""
+        """Return a function from weights to the rows (resample, place in `keep`, score) that lie beyond `cut`."""
         if (columns := self.screened(state, keep)) is not None:
             return partial(sweeps.exceedances, columns, len(keep), cut)
         return partial(self._exceedances, state, keep, cut)
@@ -114,7 +114,7 @@ class Statistic(PerColumn, ABC, Generic[State]):
     def maxima(self, state: State, keep: Ints, weights: Weights, known: Floats | None) -> Floats:
         if not is_plain_yet(weights, len(keep)) and (columns := self.screened(state, keep)) is not None:
             return sweeps.maxima(columns, weights, known)
-        return np.concatenate([own.max(axis=1, initial=-np.inf) for _, own in self._pieces(state, keep, weights)])
+        return np.concatenate([scores.max(axis=1, initial=-np.inf) for _, scores in self._pieces(state, keep, weights)])
 
     def cover(self, state: State, keep: Ints, observed: Floats, weights: Weights, known: Cover | None) -> Cover:
         if not is_plain_yet(weights, len(keep)) and (columns := self.screened(state, keep)) is not None:
@@ -160,7 +160,8 @@ class LinearStatistic(Statistic[Floats]):
     def maxima(self, state: Floats, keep: Ints, weights: Weights, known: Floats | None) -> Floats:
         if not is_plain_yet(weights, len(keep)):
             return sweeps.maxima(self.screened(state, keep), weights, known)
-        # A band shows these numbers, so those near the top are summed again in the kernels' order.
+        # These maxima become a band's critical value, which must not depend on how it was computed. So the scores
+        # near the maximum are summed again, in the order that the compiled kernels use.
         largest = np.full(len(weights), -np.inf)
         error = 1e-11 * np.abs(state[:, keep]).sum(axis=0).max(initial=0)
         for start, scores in self._pieces(state, keep, weights):

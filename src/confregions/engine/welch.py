@@ -8,7 +8,7 @@ from ..arrays import Floats
 from ..designs.model import Model
 from .gaps import ObservedRows
 
-_TRACE = 1e-13  # of a weight, so that a group outside the contrast has its variance measured too
+_TINY_WEIGHT = 1e-13  # added to the weights, so that a group outside the contrast has its variance measured too
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +25,16 @@ class Welch:
 
 def variance_weights(model: Model) -> Floats:
     """HC2 is Σ a_i r_i², with a row of a for each of the model's parts. It turns F into Brown and Forsythe's."""
-    weights = model.share_of_effect / (1 - model.leverage) + _TRACE / model.n
+    weights = model.share_of_effect / (1 - model.leverage) + _TINY_WEIGHT / model.n
     return np.asarray(model.parts * weights * model.contrast_length**2 / model.rank)
 
 
-def incomplete_sums(model: Model, residuals: Floats, own: ObservedRows) -> Floats:
+def incomplete_sums(model: Model, residuals: Floats, rows: ObservedRows) -> Floats:
     """For each part and column, with a column's own a: Σ a e², its mean for equal variances, and its df."""
-    free = (1 - own.leverage) * own.observed
-    weights = (own.share_of_effect / (1 - own.leverage) + _TRACE / model.n) * own.contrast_length**2 / model.rank
+    free = (1 - rows.leverage) * rows.observed
+    weights = (
+        (rows.share_of_effect / (1 - rows.leverage) + _TINY_WEIGHT / model.n) * rows.contrast_length**2 / model.rank
+    )
     terms = weights * residuals**2, weights * free, weights**2 * free
     squares, means, spreads = (np.einsum("pi,ik->pk", model.parts * 1.0, term) for term in terms)
     return np.array([squares, means, np.divide(means**2, spreads, out=np.ones(means.shape), where=spreads > 0)])
@@ -44,7 +46,7 @@ def welch_of(model: Model, length: Floats, parts: Floats, incomplete: Floats | N
     design_df: Floats | float
     if incomplete is None:
         design_df = _design_df(model, weights.sum(axis=0))
-        dfs = np.array([[_design_df(model, own)] for own in weights])
+        dfs = np.array([[_design_df(model, part_weights)] for part_weights in weights])
     else:
         parts, means, dfs = incomplete
         design_df = _satterthwaite(means, dfs, 1.0)

@@ -48,7 +48,7 @@ class Hypotheses:
         model = self.inputs.model
         scheme = model.scheme
         sides = 1 if self.side.is_two else 2
-        # The plain designs say in their summary that no p-value can be small. These have a way out, so they refuse.
+        # If no p-value can be small, the plain designs say so in their summary. These have a remedy, so they raise.
         if scheme.moves_directions and scheme.least_alpha > sides * self.alpha:
             raise InputError(
                 f"With {model.description}, there are only {scheme.size:,} {scheme.name}, and no p-value can be below "

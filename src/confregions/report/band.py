@@ -108,7 +108,7 @@ def size_verdicts(
 
 
 def _pictures(layout: Layout, plot_data: PlotData, sizes: dict[int, tuple[str, Bools]]) -> list[Picture]:
-    """A curve or a list has room for every verdict. An image shows one at each place, so sizes get their own."""
+    """A curve or a list shows all findings in one picture. An image needs another for the sizes of effects."""
     if not layout.is_painted:
         marked = replace(plot_data, verdicts={**plot_data.verdicts, **sizes})
         return pictures(layout, marked, "The estimate, and the intervals that all hold at once.")
@@ -119,9 +119,9 @@ def _pictures(layout: Layout, plot_data: PlotData, sizes: dict[int, tuple[str, B
 
 
 def _test_facts(tests: MultipleTests, excluded: Bools) -> dict[str, str]:
-    own = tests.facts()
+    test_facts = tests.facts()
     facts: dict[str, str] = {
-        label: own[label] for label in ("Tests", "Rejected", "Classical", "Tests' guard") if label in own
+        label: test_facts[label] for label in ("Tests", "Rejected", "Classical", "Tests' guard") if label in test_facts
     }
     more = int((tests.rejected.ravel() & ~excluded).sum())
     fewer = int((excluded & ~tests.rejected.ravel()).sum())

@@ -49,4 +49,5 @@ class Findings:
     @property
     def tables(self) -> list[tuple[pd.DataFrame, str]]:
         """Those that have rows, with their captions."""
-        return [own for own in [(self.table, self.table_caption), *self.more_tables] if len(own[0])]
+        tables = [(self.table, self.table_caption), *self.more_tables]
+        return [(table, caption) for table, caption in tables if len(table)]

@@ -17,7 +17,7 @@ from ..plots.layouts.choice import layout_of
 from ..words import counted, percent
 from .band import SIZE_COLUMNS, multiple_test_findings, size_verdicts
 from .findings import Findings
-from .mean_parts import OWN_RATES, findings_of, pictures
+from .mean_parts import SEPARATE_RATES, findings_of, pictures
 
 _PICTURES = 3
 
@@ -73,14 +73,14 @@ def joint_findings(
         findings,
         answer=f"{of_tests.answer} {answer}",
         facts=findings.facts | of_tests.facts,
-        guarantee=f"{tests.guarantee} {band.guarantee}{OWN_RATES}",
+        guarantee=f"{tests.guarantee} {band.guarantee}{SEPARATE_RATES}",
         methods=f"{tests.methods} {band.methods}",
         references=references(band.citations | tests.citations),
         table=of_tests.table,
         table_caption=of_tests.table_caption,
         more_tables=findings.tables,
         numbers=findings.numbers | of_tests.numbers,
-        pictures=[*of_tests.pictures, *(replace(own, table=1) for own in drawn)],
+        pictures=[*of_tests.pictures, *(replace(picture, table=1) for picture in drawn)],
         checks=list({check.name: check for check in (*findings.checks, *of_tests.checks)}.values()),
     )
 
@@ -88,10 +88,10 @@ def joint_findings(
 def _contrast_table(band: JointBand, order: list[str], layout: Layout) -> tuple[pd.DataFrame, str]:
     rows = []
     for name in order[:LISTED]:
-        own = band[name]
-        for k in strongest(own.plot_data().strength, 1):
-            counts = {"above 0": int(own.above(0).sum()), "below 0": int(own.below(0).sum())}
-            values = {column: getattr(own, column).ravel()[k] for column in ("estimate", "low", "high")}
+        contrast_band = band[name]
+        for k in strongest(contrast_band.plot_data().strength, 1):
+            counts = {"above 0": int(contrast_band.above(0).sum()), "below 0": int(contrast_band.below(0).sum())}
+            values = {column: getattr(contrast_band, column).ravel()[k] for column in ("estimate", "low", "high")}
             rows.append({"contrast": name, **counts, "strongest": layout.name(k), **values})
     which = "The contrasts" if len(order) <= LISTED else f"The strongest {LISTED} of {len(order):,} contrasts"
     return pd.DataFrame(rows), f"{which}: how many intervals lie above and below 0, and the strongest of each."

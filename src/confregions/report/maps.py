@@ -19,7 +19,7 @@ from ..plots.layouts.choice import layout_of
 from ..plots.plot_data import PlotData
 from ..words import counted, percent, plural
 from .findings import Check, Findings, Picture
-from .mean_parts import OWN_RATES, findings_of, pictures, top_table
+from .mean_parts import SEPARATE_RATES, findings_of, pictures, top_table
 
 
 def cluster_table(found: ClusterTest, bounds: DiscoveryBounds | None) -> pd.DataFrame:
@@ -126,18 +126,18 @@ def joined(first: Findings, second: Findings, *results: MapResult, terms: str = 
     methods = first.methods
     for result in results:
         sentences = result.safeguards.moderation, result.safeguards.guard
-        methods += f" {result.text.procedure}" + "".join(own for own in sentences if own not in methods)
+        methods += f" {result.text.procedure}" + "".join(sentence for sentence in sentences if sentence not in methods)
     return replace(
         first,
         answer=f"{first.answer} {second.answer}",
         facts=first.facts | {label: text for label, text in second.facts.items() if label not in first.facts},
-        guarantee=f"{first.guarantee.removesuffix(OWN_RATES)}{promises}{OWN_RATES}",
+        guarantee=f"{first.guarantee.removesuffix(SEPARATE_RATES)}{promises}{SEPARATE_RATES}",
         methods=methods,
         references=sorted({*first.references, *second.references}),
         numbers=second.numbers | first.numbers,
         pictures=[
             *first.pictures,
-            *(replace(own, table=own.table + 1 + len(first.more_tables)) for own in second.pictures),
+            *(replace(picture, table=picture.table + 1 + len(first.more_tables)) for picture in second.pictures),
         ],
         checks=list({check.name: check for check in (*first.checks, *second.checks)}.values()),
         more_tables=[*first.more_tables, (second.table, second.table_caption), *second.more_tables],

@@ -9,7 +9,7 @@ from .findings import Check
 
 
 def checks(info: ResultInfo, verdict: Verdict | None) -> list[Check]:
-    """Where the pooled check has judged an assumption, its `verdict` stands in for the rough look."""
+    """List the assumptions. If the pooled check has judged one, its `verdict` replaces the rough diagnostic."""
     found = info.diagnostics
     share = (
         f"The most residual variation is in {found.heaviest_sample!r}, {found.heaviest_share:.1%} on average; "
@@ -20,7 +20,7 @@ def checks(info: ResultInfo, verdict: Verdict | None) -> list[Check]:
     return [
         Check("Skew", *_judged(verdict)) if verdict and verdict.fault == SKEW else _skew(info),
         Check("One dominant sample", share, not found.hangs_on_one_sample),
-        *_wild_cells(info),
+        *_outliers(info),
         *([Check("Equal spread", *_judged(verdict))] if verdict and verdict.fault != SKEW else _equal_spread(info)),
         Check("Independence", "The data can't show it. No subject may count as more than one sample.", None),
     ]
@@ -48,8 +48,8 @@ def _skew(info: ResultInfo) -> Check:
     return Check("Skew", finding, not found.looks_skewed)
 
 
-def _wild_cells(info: ResultInfo) -> list[Check]:
-    places = info.diagnostics.wild_cells_in_words
+def _outliers(info: ResultInfo) -> list[Check]:
+    places = info.diagnostics.outliers_in_words
     finding = f"Far beyond all other values: {places}. Look for errors there."
     return [Check("Wild cells", finding, False)] if places else []
 
@@ -68,6 +68,6 @@ def _equal_spread(info: ResultInfo) -> list[Check]:
 
 
 def beside_unbounded(checks: Sequence[Check], why: str) -> list[Check]:
-    """Coordinates that can't even be bounded can't vouch for an assumption."""
+    """Amend the checks where some intervals are infinite, since such data can't confirm an assumption."""
     undecided = [replace(check, passed=None) if check.passed else check for check in checks]
     return [Check("Finite intervals", f"Infinite: {why}", False), *undecided]

@@ -20,7 +20,7 @@ from ..words import plural
 from .findings import Findings, Picture
 from .mean_checks import beside_unbounded, checks
 
-OWN_RATES = " Each guarantee has an error rate of its own."
+SEPARATE_RATES = " Each guarantee has an error rate of its own."
 _IN_UNITS = ("estimate", "center", "low", "high")
 
 
@@ -42,7 +42,7 @@ def top_table(
     scales = np.array([unit.scale for unit in units] or [1.0])
     for name, values in columns.items():
         table[name] = np.ravel(values)[rows] * scales if name in _IN_UNITS else np.ravel(values)[rows]
-        if units and name == [own for own in columns if own in _IN_UNITS][-1]:
+        if units and name == [column for column in columns if column in _IN_UNITS][-1]:
             table["unit"] = [unit.shown for unit in units]
     what = f"{layout.groups or plural(layout.noun)} that are {which}"
     caption = f"The {LISTED} strongest of the {len(found):,} {what}" if len(found) > LISTED else f"The {what}"

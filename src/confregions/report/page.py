@@ -44,7 +44,8 @@ def write_page(path: Path, findings: Findings, command: str | None = None, drawi
     page = environment.get_template("page.html.jinja").render(
         findings=findings,
         figures=[
-            (own.picture, base64.b64encode(own.svg).decode()) for own in drawings or map(Drawing, findings.pictures)
+            (drawing.picture, base64.b64encode(drawing.svg).decode())
+            for drawing in drawings or map(Drawing, findings.pictures)
         ],
         tables=[
             (caption, *table_cells(table))

@@ -20,7 +20,7 @@ from ..resampling.bootstrap import Bootstrap
 from ..sides import Side
 from .check import l_skewness
 
-_LEAST_VARIANCE = 1e-13  # of residuals of length one; less is rounding
+_LEAST_VARIANCE = 1e-13  # for residuals of length one, a smaller variance is rounding error
 
 
 def bootstrap_of(model: Model) -> Bootstrap:
@@ -40,7 +40,10 @@ def bootstrap_of(model: Model) -> Bootstrap:
 
 
 def _without_block_terms(model: Model, blocks: Ints) -> Floats:
-    """A whole block's residuals need no refit of its own term."""
+    """The basis with the terms that are constant within blocks replaced by one intercept.
+
+    Blocks are drawn whole, so their residuals need no refit of the blocks' effects.
+    """
     first = np.unique(blocks, return_index=True)[1][blocks]
     varies = np.abs(model.nuisance - model.nuisance[:, first]).max(axis=1, initial=0) > 1e-8
     fixed = model.nuisance[~varies]
@@ -50,7 +53,7 @@ def _without_block_terms(model: Model, blocks: Ints) -> Floats:
 
 
 class Errors(NamedTuple):
-    """Of a block, in units of each column's residual length."""
+    """The errors that are resampled for one chunk of columns, in units of each column's residual length."""
 
     values: Floats
     squares: Floats
@@ -59,7 +62,7 @@ class Errors(NamedTuple):
     l_skewness: Floats
 
     def take(self, keep: Ints) -> Errors:
-        return Errors(*(own.take(keep, axis=-1) for own in self))
+        return Errors(*(array.take(keep, axis=-1) for array in self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +73,9 @@ class BootstrapT(Statistic[Errors]):
     model: Model
     scheme: Bootstrap
     added_spread: Floats  # √a for errors, not for the estimate: a standard deviation for each column
-    is_tame: Bools  # a column with a wild cell stays out of the resamples
+    has_no_outlier: Bools  # a column with an outlier stays out of the resamples
     gains: tuple[float, ...] = (1.0, 1.0)  # of positive scores, and of negative ones
-    per_column = ("added_spread", "is_tame")
+    per_column = ("added_spread", "has_no_outlier")
 
     def prepare(self, fit: ChunkFit) -> Errors:
         basis = self.scheme.basis
@@ -80,7 +83,7 @@ class BootstrapT(Statistic[Errors]):
         # A missing cell counts as a residual of zero, and the others grow to keep the variance.
         residuals = fit.residuals * np.sqrt(self.model.df / np.maximum(fit.df, 1))
         _, variances = self.refit(residuals, residuals**2, self._identity)
-        errors = residuals * self.is_tame / np.sqrt(1 - leverage[:, None])  # a residual has variance 1 − h
+        errors = residuals * self.has_no_outlier / np.sqrt(1 - leverage[:, None])  # a residual has variance 1 − h
         errors -= basis.T @ (basis @ errors)
         norm = fit.effects.residual_norm
         with np.errstate(over="ignore"):
@@ -108,10 +111,10 @@ class BootstrapT(Statistic[Errors]):
         rows = weights.reshape(len(weights), -1, self.model.n).swapaxes(0, 1)
         effects = rows[0] @ errors
         if rank > 1:
-            effects = np.sqrt(sum((np.square(own @ errors) for own in rows[1:rank]), effects**2) / rank)
+            effects = np.sqrt(sum((np.square(direction @ errors) for direction in rows[1:rank]), effects**2) / rank)
         variances = rows[-1] / self._df @ squares
-        for own in rows[rank:-1]:
-            fitted = own / np.sqrt(self._df) @ errors
+        for direction in rows[rank:-1]:
+            fitted = direction / np.sqrt(self._df) @ errors
             variances -= np.square(fitted, out=fitted)
         return effects, np.maximum(variances, _LEAST_VARIANCE, out=variances)
 
@@ -128,6 +131,6 @@ class BootstrapT(Statistic[Errors]):
 
 
 def rounded(values: Floats) -> Floats:
-    """To 32 bits, so that the order of a matrix product's sums, which depends on the blocks, doesn't show."""
+    """Round to 32 bits, so that results don't depend on the chunks, which change the order of a product's sums."""
     fractions, exponents = np.frexp(values)
     return np.asarray(np.ldexp(np.rint(fractions * 2.0**32), exponents - 32))

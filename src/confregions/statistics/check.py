@@ -20,10 +20,11 @@ from ..engine.ols import OLSFit
 
 SKEW = "skew"
 _LIMIT = 2.0  # standard deviations of the resampled statistics
-_ENOUGH_SAMPLES = 20  # with less, a fault is easily missed, so the limit falls by one with each halving
-_ENOUGH_COLUMNS = 200  # more don't make up for few samples
+_ENOUGH_SAMPLES = 20  # with fewer, a fault is easily missed, so the limit falls by one with each halving
+_ENOUGH_COLUMNS = 200  # fewer columns lower the limit too, but more don't make up for few samples
 _LOWEST_LIMIT = 0.5  # where all rows weigh alike, as in one sample or equal groups, and t is more robust
-_SPARSE = 0.5  # a typical L-skewness beyond this, as of mostly zeros, hides unequal spread and makes it more harmful
+# A median L-skewness above this, as in data that are mostly zeros, hides unequal spread and makes it more harmful.
+_SPARSE = 0.5
 _CURVATURE_WEIGHT = 0.5
 
 # These only bound the work. The draws are always the same, so the verdict doesn't depend on the seed.
@@ -45,7 +46,7 @@ class Verdict(NamedTuple):
 
     @property
     def is_clear(self) -> bool:
-        """Whether the data show the fault. Few or sparse data fail where they merely can't rule it out."""
+        """Whether the data clearly show the fault. Small or sparse data can fail the check without showing it."""
         return self.z > _LIMIT
 
     @property
@@ -56,7 +57,7 @@ class Verdict(NamedTuple):
 
 
 def check(fit: OLSFit) -> Verdict | None:
-    """None where the user has declared what would be checked, or nothing varies."""
+    """Check for skew or unequal spread. Returns None if the user has declared the assumption, or nothing varies."""
     model = fit.model
     flips = not model.gaussian and not model.scheme.allows_skew
     if not fit.varies.any() or (model.equal_var and not flips):
@@ -99,7 +100,7 @@ def _by_subject(sample: ChunkFit) -> Floats:
 
 
 def _asymmetry(residuals: Floats, draws: int) -> float:
-    """The L-skewness, against that after flipping the subjects about each column's median."""
+    """Compare the residuals' L-skewness with its values after random sign flips about each column's median."""
     n = residuals.shape[1]
     if n < 3:
         return 0.0
@@ -166,7 +167,7 @@ def _spread_directions(model: Model) -> Floats:
 
 
 def _distance(observed: Floats, pooled: Callable[[Array], Floats], resamples: Array, cells: int) -> float:
-    """From the mean of the resampled statistics, in their standard deviations."""
+    """How far the observed statistics are from the mean of the resampled ones, in standard deviations."""
     step = max(1, _CELLS_AT_ONCE // cells)
     sizes, squares_of_means = np.hstack([pooled(resamples[at : at + step]) for at in range(0, len(resamples), step)])
     size, square_of_mean = observed[:, 0]

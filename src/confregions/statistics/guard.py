@@ -24,8 +24,8 @@ from .check import Verdict, check
 from .guard_maxima import Largest, LargestT, Margins
 
 _ADDED_SHARE = 2.0  # of the usual variance
-_MANY_SAMPLES = 40  # beyond these a column shows more of its own tails, and the share falls as 1/n
-_TAIL = 0.001  # where the tails of maps are matched, which is where clusters usually form
+_MANY_SAMPLES = 40  # with more samples a column needs less help from the others, so the share falls as 1/n
+_TAIL = 0.001  # maps are scaled to Student's t at this tail probability, the usual threshold for clusters
 
 # These only bound the work.
 _MOST_DRAWS = 3999
@@ -40,7 +40,7 @@ def verdict_of(fit: OLSFit) -> Verdict | None:
 
 @dataclass(frozen=True, eq=False)
 class Guard:
-    """Bands, tests, clusters and discovery bounds of one fit have the same."""
+    """The bootstrap-t of one fit, which its bands, tests, clusters and discovery bounds share."""
 
     fit: OLSFit
     statistic: BootstrapT
@@ -61,7 +61,9 @@ class Guard:
         scheme = bootstrap_of(model)
         size = fit.dataset.space.size
         added_spread = _added_spread(fit)
-        statistic = BootstrapT(Side("two-sided", model.rank), model, scheme, added_spread, _tame(fit, added_spread))
+        statistic = BootstrapT(
+            Side("two-sided", model.rank), model, scheme, added_spread, _has_no_outlier(fit, added_spread)
+        )
         # Setting up a refit costs about as much as 50 columns for each of its directions.
         affordable = _PRODUCTS // (model.n * scheme.width * (size + 50 * scheme.width))
         draws = Resamples.of(scheme, max(_FEWEST_DRAWS, min(count, affordable, _MOST_DRAWS)), seed)
@@ -90,7 +92,7 @@ class Guard:
         else:
             student = math.sqrt(side.t_at(_TAIL, fit.model.df))
         spreads = fit.measured(
-            partial(_spreads, replace(self.statistic, added_spread=np.asarray(0.0), is_tame=np.asarray(True)))
+            partial(_spreads, replace(self.statistic, added_spread=np.asarray(0.0), has_no_outlier=np.asarray(True)))
         )
         candidates = []
         for moderated in (True, False):
@@ -118,10 +120,10 @@ def _spreads(statistic: BootstrapT, fit: ChunkFit) -> Floats:
 
 
 def _added_spread(fit: OLSFit) -> Floats:
-    """√a. Few columns say little about each other, so they pool in proportion to their number.
+    """Return √a for each column, where a is the variance that is added in the denominator of the bootstrap-t.
 
-    Each of them also adds one degree of freedom's worth of its own variance, since a resample of tied values may have
-    no spread at all.
+    With few columns the pooled variance is unreliable, so its weight is in proportion to their number. Each column then
+    also adds its variance divided by its degrees of freedom, since a resample of tied values may have no spread.
     """
     spreads = fit.spreads
     usual = usual_spreads(spreads, fit.spreads_without_largest)
@@ -133,11 +135,12 @@ def _added_spread(fit: OLSFit) -> Floats:
     return np.where(fit.varies, np.hypot(pooled, spreads / np.sqrt(np.maximum(fit.df, 1))), spreads.max())
 
 
-def _tame(fit: OLSFit, added_spread: Floats) -> Bools:
-    """All columns but those that a wild cell puts far beyond the others.
+def _has_no_outlier(fit: OLSFit, added_spread: Floats) -> Bools:
+    """Mark all columns but those whose standard deviation an outlier puts far beyond the others.
 
-    Such a column has a wide interval of its own. The large values of other heavy tails are what the guard learns from.
+    Such a column is left out of the resamples, and its interval is wide anyway. Other heavy-tailed columns stay in,
+    since the guard's critical values must allow for them.
     """
-    is_wild = np.zeros(len(added_spread), np.bool_)
-    is_wild[[cell.column for cell in fit.diagnostics.wild_cells]] = True
-    return ~(is_wild & far_beyond_the_rest(fit.spreads / added_spread)) if is_wild.any() else ~is_wild
+    has_outlier = np.zeros(len(added_spread), np.bool_)
+    has_outlier[[cell.column for cell in fit.diagnostics.outliers]] = True
+    return ~(has_outlier & far_beyond_the_rest(fit.spreads / added_spread)) if has_outlier.any() else ~has_outlier

@@ -1,8 +1,8 @@
 """The guard's critical values: the largest bootstrap t's of each resample, calibrated together by their ranks.
 
 Each tail has a maximum of the moderated t, and several of the classical t. The classical t of a very skewed column is
-wild, and would widen every other interval. So the columns are put in classes by their skewness, and a column answers
-to the maximum over those that are not clearly more skewed than itself.
+heavy-tailed, and would widen every other interval. So the columns are put in classes by their skewness, and each is
+compared with the maximum over those that are not clearly more skewed than itself.
 """
 
 from __future__ import annotations
@@ -51,15 +51,15 @@ class LargestT(Reducer[Largest]):
         present, starts = np.unique(classes[keep], return_index=True)
         maxima = np.zeros((_CLASSES + 1, 2, len(weights)))
         for start, rows in weights.pieces(max(32, _SCORES_AT_ONCE // len(keep))) if len(keep) else ():
-            own = maxima[..., start : start + len(rows)]
+            piece_maxima = maxima[..., start : start + len(rows)]
             effects, variances = statistic.refit(errors.values, errors.squares, rows)
             effects *= np.abs(effects)  # signed squares spare the roots
             classical = effects / variances
-            own[present, 0] = np.maximum.reduceat(classical, starts, axis=1).T
-            own[present, 1] = -np.minimum.reduceat(classical, starts, axis=1).T
+            piece_maxima[present, 0] = np.maximum.reduceat(classical, starts, axis=1).T
+            piece_maxima[present, 1] = -np.minimum.reduceat(classical, starts, axis=1).T
             variances += errors.added_variance
             moderated = np.divide(effects, variances, out=effects)
-            own[-1] = moderated.max(axis=1), -moderated.min(axis=1)
+            piece_maxima[-1] = moderated.max(axis=1), -moderated.min(axis=1)
         return Largest(np.sqrt(np.maximum(maxima, 0)), state.spreads, state.l_skewness)
 
     def merge(self, left: Largest, right: Largest) -> Largest:
@@ -68,7 +68,7 @@ class LargestT(Reducer[Largest]):
         )
 
     def result(self, collected: list[Largest], resamples: Resamples) -> Largest:
-        maxima = np.concatenate([own.maxima for own in collected], axis=-1)
+        maxima = np.concatenate([batch.maxima for batch in collected], axis=-1)
         maxima[:-1] = np.maximum.accumulate(maxima[:-1])
         return collected[0]._replace(maxima=rounded(maxima))
 
@@ -102,12 +102,12 @@ class Maxima:
             sign = -1 if tail else 1
             best = np.minimum(best, self._ranks(-1, tail, sign * moderated))
             for row in range(len(self.ordered) - 1):
-                own = classes == row
-                best[own] = np.minimum(best[own], self._ranks(row, tail, sign * classical[own]))
+                in_class = classes == row
+                best[in_class] = np.minimum(best[in_class], self._ranks(row, tail, sign * classical[in_class]))
         return np.searchsorted(self.best_ranks, best, "right") / len(self.best_ranks)
 
     def critical_values(self, alpha: Fraction) -> Floats:
-        """Shaped (class, tail). A t has a p-value of at most α just where it is beyond its own."""
+        """Shaped (class, tail). A t has a p-value of at most α if and only if it exceeds its critical value."""
         count = len(self.best_ranks)
         too_high = self.best_ranks[math.floor(alpha * count)]
         ranks = np.minimum(-(-too_high // self._costs), count)
@@ -116,10 +116,10 @@ class Maxima:
 
 @dataclass(frozen=True, eq=False)
 class Margins:
-    """The guard's verdict on any null value, at any level. A band and its test have the same."""
+    """The guard's p-values for any null value, and its margins at any level. A band and its test share them."""
 
     maxima: Maxima
-    classes: Ints  # the row of `maxima` that each column's classical t answers to
+    classes: Ints  # the row of `maxima` that each column's classical t is compared with
     classical_error: Floats
     moderated_error: Floats
 

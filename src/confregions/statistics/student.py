@@ -129,23 +129,30 @@ class Refit(Statistic[Prepared]):
 
     def maxima(self, state: Prepared, keep: Ints, weights: Weights, known: Floats | None) -> Floats:
         maxima = super().maxima
-        parts = self._apart(state, keep, lambda own, places: maxima(own, np.arange(len(places)), weights, known))
+        parts = self._split_by_missing(
+            state, keep, lambda part, places: maxima(part, np.arange(len(places)), weights, known)
+        )
         return np.max(parts, axis=0) if parts else maxima(state, keep, weights, known)
 
     def cover(self, state: Prepared, keep: Ints, observed: Floats, weights: Weights, known: Cover | None) -> Cover:
         cover = super().cover
-        parts = self._apart(state, keep, lambda own, at: cover(own, np.arange(len(at)), observed[at], weights, known))
+        parts = self._split_by_missing(
+            state, keep, lambda part, at: cover(part, np.arange(len(at)), observed[at], weights, known)
+        )
         return parts[0].union(parts[1], 2**62) if parts else cover(state, keep, observed, weights, known)
 
-    def _apart(self, state: Prepared, keep: Ints, ask: Callable[[Prepared, Ints], Any]) -> list[Any]:
-        """Complete columns needn't wait for those with gaps. Empty unless there are both."""
+    def _split_by_missing(self, state: Prepared, keep: Ints, ask: Callable[[Prepared, Ints], Any]) -> list[Any]:
+        """Call `ask` separately on the complete columns, which are faster, and on those with missing cells.
+
+        The list is empty unless there are columns of both kinds.
+        """
         complete = state.is_complete(keep)
         if complete.all() or not complete.any():
             return []
-        return [ask(state.take(keep[own]), np.flatnonzero(own)) for own in (complete, ~complete)]
+        return [ask(state.take(keep[chosen]), np.flatnonzero(chosen)) for chosen in (complete, ~complete)]
 
     def gain(self, df: Ints) -> Floats:
-        """A sine times this has the same variance whatever the gaps, and is small where the cells are few."""
+        """The factor that gives a sine the same variance whatever cells are missing. It is small if few are left."""
         return np.sqrt(np.maximum(df + self.model.rank, 1) / (self.model.df + self.model.rank))
 
     def _on_one_scale(self, sines: Floats, df: Ints) -> Floats:

@@ -48,17 +48,17 @@ class WelchT(Statistic[tuple[Floats, Floats]]):
         # Σ a u² is Welch's variance plus the effect's own part. A score is largest where that part is all there is.
         in_group, strata = self.groups
         centred = in_group - _shares(self.groups)
-        own = _own_weights(model)
-        sums = [((centred[rows] ** 2).sum(), own[rows] @ centred[rows] ** 2) for rows in strata]
+        row_weights = _observed_weights(model)
+        sums = [((centred[rows] ** 2).sum(), row_weights[rows] @ centred[rows] ** 2) for rows in strata]
         largest_square = sum((2 * total) ** 2 / spread for total, spread in sums if spread)
         return from_sines(scores, 0.5 / np.sqrt(_unscaled_weights(self.groups).mean(axis=0).max()), 1 / largest_square)
 
     def observed(self, fit: OLSFit) -> Floats:
         score, allowance = observed_sines(fit, self.null, self.side)
         sine, cosine, _ = fit.effects.angle(self.null)
-        own = _own_weights(fit.model)
+        row_weights = _observed_weights(fit.model)
         squares, products = fit.measured(welch_sums)
-        spread = cosine**2 * squares + 2 * sine * cosine * products + sine**2 * (own @ fit.model.basis[0] ** 2)
+        spread = cosine**2 * squares + 2 * sine * cosine * products + sine**2 * (row_weights @ fit.model.basis[0] ** 2)
         spread = _positive(spread + self.added * _variance_weights(self.groups).mean())
         return np.asarray((score - 2 * allowance / np.minimum(spread, 1)) / np.sqrt(spread))
 
@@ -124,7 +124,8 @@ def _variance_weights(groups: Relabelling) -> Floats:
     return np.asarray(weights / weights.mean(axis=0).max())
 
 
-def _own_weights(model: Model) -> Floats:
+def _observed_weights(model: Model) -> Floats:
+    """Each row's a_i under the observed group labels."""
     groups = model.scheme.relabelling()
     assert groups is not None
     first, second = _variance_weights(groups)
@@ -133,9 +134,11 @@ def _own_weights(model: Model) -> Floats:
 
 def welch_sums(fit: ChunkFit) -> Floats:
     """Σ a e² and Σ a g e, from which Σ a u² follows for any null value."""
-    own = _own_weights(fit.model)
+    row_weights = _observed_weights(fit.model)
     e = fit.residuals
-    return np.array([np.einsum("i,ik,ik->k", own, e, e), np.einsum("i,ik->k", own * fit.model.basis[0], e)])
+    return np.array(
+        [np.einsum("i,ik,ik->k", row_weights, e, e), np.einsum("i,ik->k", row_weights * fit.model.basis[0], e)]
+    )
 
 
 def _positive(spread: Floats) -> Floats:

@@ -118,6 +118,6 @@ class ResultInfo:
             **self.model.facts,
             "At": "; ".join(notes),
         }
-        if wild := self.diagnostics.wild_cells_in_words:
-            lines["Wild cells"] = f"{wild}. Check for errors; these values were analysed as they are"
+        if outliers := self.diagnostics.outliers_in_words:
+            lines["Wild cells"] = f"{outliers}. Check for errors; these values were analysed as they are"
         return lines | {label: text for label, text in self.reading.items() if label == "Left out"}

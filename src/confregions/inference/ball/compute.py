@@ -109,18 +109,18 @@ def _require_reachable(threshold: Threshold, lists: ResampleSets, alpha: Fractio
     level = percent(float(1 - alpha))
     flips = lists.flips.scheme
     inner = threshold
-    own = alpha
+    inner_alpha = alpha
     while isinstance(inner, Quantile):
         share = probability(inner.share, "share")
-        lists.flips.require_enough(own * (1 - share))
+        lists.flips.require_enough(inner_alpha * (1 - share))
         inner = inner.f
-        own = own * share
+        inner_alpha = inner_alpha * share
     if isinstance(inner, Inversion):
-        if flips.least_alpha > own:
+        if flips.least_alpha > inner_alpha:
             raise InputError(
                 f"With {flips.n} samples, the highest level that {threshold.name} can guarantee is "
-                f"{at_most(max(Fraction(0), 1 - flips.least_alpha * alpha / own))}; {level} needs "
-                f"{flips.samples_needed(own)}. Lower `confidence_level`, or, for Gaussian data with a known "
+                f"{at_most(max(Fraction(0), 1 - flips.least_alpha * alpha / inner_alpha))}; {level} needs "
+                f"{flips.samples_needed(inner_alpha)}. Lower `confidence_level`, or, for Gaussian data with a known "
                 '`sigma`, use `method="bonferroni"`.'
             )
-        lists.flips.require_enough(own)
+        lists.flips.require_enough(inner_alpha)

@@ -172,7 +172,7 @@ class _CustomNorms(Reducer[Floats]):
     norm: Custom | None
 
     def part(self, columns: slice | Ints) -> _CustomNorms:
-        return _CustomNorms(None)  # it may not be fit to travel to a cluster
+        return _CustomNorms(None)  # the function may not be one that can be sent to Dask workers
 
     def reduce(self, statistic: Statistic[Any], state: Floats, weights: Weights, known: Floats | None) -> Floats:
         return weights.times(state)

@@ -31,7 +31,7 @@ class Envelope:
         critical = self.exact.critical_value(alpha)
         half_widths = self._half_widths(critical, self.moderation if self.exact.resamples else None)
         if self.of_test is not None and self.of_test.reaches(alpha):
-            of_test = _with_own_df(self.of_test.critical_value(alpha), self.of_test.df, self.df)
+            of_test = _at_column_df(self.of_test.critical_value(alpha), self.of_test.df, self.df)
             half_widths = np.maximum(half_widths, self._half_widths(of_test, self.moderation))
         if self.moderation is not None or self.of_test is not None:
             critical = critical * median_ratio(half_widths, self._half_widths(critical, None))
@@ -54,17 +54,17 @@ class Envelope:
             return np.where(np.isinf(critical_value), np.inf, critical_value * self.standard_error)
 
 
-def _with_own_df(critical_value: Floats, df: Ints, own_df: Ints) -> Floats:
-    """The t with the same tail for a column with gaps, as `Refit` matches them."""
-    if not own_df.ndim:
+def _at_column_df(critical_value: Floats, df: Ints, column_df: Ints) -> Floats:
+    """Convert a critical value to each column's degrees of freedom, matching the tails as `Refit` does."""
+    if not column_df.ndim:
         return critical_value
-    own_df = np.maximum(own_df, 1)
+    column_df = np.maximum(column_df, 1)
     with np.errstate(over="ignore"):
-        return np.asarray(np.sqrt(own_df * np.expm1(np.log1p(critical_value**2 / df) * df / own_df)))
+        return np.asarray(np.sqrt(column_df * np.expm1(np.log1p(critical_value**2 / df) * df / column_df)))
 
 
 def median_ratio(wider: Floats, base: Floats) -> float:
-    """Over the columns where both are finite and not zero; 1 if there are none."""
+    """The median of wider / base over the columns where both are finite and base is not zero; 1 if there are none."""
     finite = np.flatnonzero((base > 0) & (base < np.inf) & (wider < np.inf))
     some = finite[:: 1 + len(finite) // 5000]  # a median of so many is close enough, and much quicker
     return float(np.median(wider[some] / base[some])) if len(some) else 1.0

@@ -60,7 +60,7 @@ class InvertedTest:
 def inversion_job(fit: OLSFit, resamples: Resamples, side: Side, added: Floats) -> Job:
     """Its result is the `null_distribution` and `arcs` of an `InvertedTest`."""
     if fit.model.skips_cells and not fit.model.refits_columns:
-        # A constant column has no residual, but with gaps it has its own g.
+        # A constant column has no residual, but missing cells give it a direction g that differs from the others'.
         return Job(ResidualsWithMissing(side, added), resamples, _Maxima(fit.present))
     statistic = Residuals(side, added)
     effect = fit.model.basis[0]

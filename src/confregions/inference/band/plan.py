@@ -56,13 +56,14 @@ class BandPlan(Plan[ConfidenceBand]):
         added = self.moderation.added_shares(fit.effects.residual_norm) if self.moderation else np.asarray(0.0)
         if not model.refits_columns:
             self.exact = inversion_job(fit, self.resamples, self.side, added)
-        # Rotations and Bonferroni's bound assume Gaussian errors, and the test doesn't. The band must hold both.
+        # Rotations and Bonferroni's bound assume Gaussian errors, and the test doesn't. So the band is widened to
+        # contain the inversion of the test's resamples too.
         if self.inputs.moderate and (model.refits_columns or model.scheme is not model.for_band.scheme):
             affordable = max(_FEWEST_DRAWS, _PRODUCTS // (model.n * fit.dataset.space.size))
             count = min(self.inputs.n_resamples, affordable)
             moved = Resamples.of(MovedEffect(of_test.scheme, model.nuisance), count, self.inputs.seed)
             self.of_test = inversion_job(fit, moved, self.side, added)
-        self.model = _with_gaps(model) if model.refits_columns else model.for_band
+        self.model = _model_for_missing_cells(model) if model.refits_columns else model.for_band
         return [job for job in (self.exact, self.of_test, self.guard and self.guard.job) if job]
 
     def answer(self, resampled: Resampled) -> ConfidenceBand:
@@ -92,8 +93,8 @@ class BandPlan(Plan[ConfidenceBand]):
         return Resamples.of(scheme.for_side(self.side), self.inputs.n_resamples, self.inputs.seed)
 
 
-def _with_gaps(model: Model) -> Model:
-    """What `StudentBound` needs of the errors."""
+def _model_for_missing_cells(model: Model) -> Model:
+    """The band's model, with the assumption of Gaussian errors that `StudentBound` needs."""
     if model.has_unfitted_blocks:
         raise InputError(
             "With missing cells, a band needs the blocks' own effects in the model. Add their column to the formula, "
@@ -103,7 +104,10 @@ def _with_gaps(model: Model) -> Model:
 
 
 def _rounding_of_exact_fits(fit: OLSFit) -> Floats:
-    """A constant column's estimate is exact, but that of one that the model explains fully is not."""
+    """Bound the rounding error of the estimate in columns that the model fits exactly, which have no residual.
+
+    A constant column's estimate is exact, but that of a column which several terms explain fully is not.
+    """
     effects = fit.effects
     rounded = ~fit.varies & (effects.estimate != 0) & (len(fit.model.nuisance) > 0)
     return rounded * 8 * effects.rounding * effects.contrast_length if rounded.any() else np.asarray(0.0)

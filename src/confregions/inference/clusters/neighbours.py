@@ -23,14 +23,14 @@ class Neighbours(NamedTuple):
 def neighbours_of(space: Space, connectivity: int, adjacency: Any) -> Neighbours:
     connectivity = whole_number(connectivity, "connectivity")
     if adjacency is None:
-        own = sparse.csr_array(space.adjacency())
+        default = sparse.csr_array(space.adjacency())
         grid = space.grid
-        if (own != grid_adjacency(grid)).nnz == 0:
-            matrix = _on_grid(grid, connectivity) if connectivity > 1 else own
+        if (default != grid_adjacency(grid)).nnz == 0:
+            matrix = _on_grid(grid, connectivity) if connectivity > 1 else default
             words = space.neighbours if connectivity == 1 else ""
             return Neighbours(matrix, words or _on_grid_in_words(grid.ndim, connectivity), grid.ndim == 1)
         _require_faces(connectivity, "these data have neighbours of their own")
-        return Neighbours(_undirected(own), space.neighbours or "the data's own neighbours")
+        return Neighbours(_undirected(default), space.neighbours or "the data's own neighbours")
     given = _given(adjacency, space)
     if given.shape[0] == space.size:
         _require_faces(connectivity, "`adjacency` already joins all the coordinates")
@@ -64,7 +64,7 @@ def _require_faces(connectivity: int, reason: str) -> None:
 
 def _given(adjacency: Any, space: Space) -> Any:
     if is_pandas(adjacency, "DataFrame") and space.names is not None:
-        if not all(own.is_unique and not len(space.names.difference(own)) for own in adjacency.axes):
+        if not all(labels.is_unique and not len(space.names.difference(labels)) for labels in adjacency.axes):
             raise InputError("`adjacency` is a data frame, so it must have one row and one column under each name.")
         adjacency = adjacency.loc[space.names, space.names]
     sizes = dict.fromkeys([*space.shape[:1], space.size])

@@ -45,7 +45,7 @@ class ClusterPlan(Plan[ClusterTest]):
     ) -> None:
         self.hypotheses = Hypotheses.of(inputs, null, alpha, statistic)
         self.scoring = _scoring_of(method, threshold, powers, self.hypotheses)
-        _require_room(inputs)
+        _require_memory_for_maps(inputs)
         self.neighbours = neighbours_of(inputs.dataset.space, connectivity, adjacency)
         self.resamples = self.hypotheses.resamples()
 
@@ -72,13 +72,16 @@ class ClusterPlan(Plan[ClusterTest]):
 
 
 def _pooled(pvalues: Floats, units: Ints) -> Floats:
-    """Each unit's least p-value. A classical cluster holds any effect that a guard's cluster inside it does."""
+    """The least p-value in each unit.
+
+    If a cluster of the guard holds an effect, so does the classical cluster that contains it.
+    """
     least = np.ones(len(units) + 1)  # the last is for the coordinates in no unit
     np.minimum.at(least, units[units >= 0], pvalues[units >= 0])
     return least[units]
 
 
-def _require_room(inputs: Inputs) -> None:
+def _require_memory_for_maps(inputs: Inputs) -> None:
     """Refuse, before anything is read, data that can't be held as whole maps."""
     dataset = inputs.dataset
     n = inputs.model.n

@@ -36,7 +36,7 @@ class _Pivots(BeyondCut):
     shape: Floats
     cap: float
     thresholds: Floats  # at the cap
-    bars: Floats  # the scores that they stand for
+    bars: Floats  # the critical values: the scores whose p-values are those thresholds
 
     def finish(self, weights: Weights, summary: list[tuple[Floats, int]]) -> Any:
         found = by_resample(summary, len(weights))
@@ -50,7 +50,7 @@ class _Pivots(BeyondCut):
             places.append(contenders(top, self.bars, self.thresholds, self.shape))
             scores.append(top[places[-1]])
         pvalues = self.side.tail(self.scale.t(np.concatenate(scores)), self.scale.model.df)
-        resamples = np.repeat(crossed, [len(own) for own in places[1:]])
+        resamples = np.repeat(crossed, [len(candidates) for candidates in places[1:]])
         np.minimum.at(pivots, resamples, pvalues / self.shape[np.concatenate(places)])
         return pivots
 
@@ -60,12 +60,14 @@ def calibrate(maps: Maps, template: Template, alpha: Fraction) -> dict[TScale, f
     sources = maps.sources
     caps = dict.fromkeys(sources, min(1.0, template.largest_scale))
     pilots = {
-        scale: Resamples.of(own.scheme, _PILOT, own.seed) for scale, own in sources.items() if own.count > 4 * _PILOT
+        scale: Resamples.of(draws.scheme, _PILOT, draws.seed)
+        for scale, draws in sources.items()
+        if draws.count > 4 * _PILOT
     }
     expected = float(alpha) * _PILOT
     generous = min(_PILOT - 1, math.ceil(expected + 2.5 * math.sqrt(expected)))
     while pilots:
-        jobs = {scale: _job(maps, scale, own, template, caps[scale]) for scale, own in pilots.items()}
+        jobs = {scale: _job(maps, scale, draws, template, caps[scale]) for scale, draws in pilots.items()}
         for scale, pivots in maps.run(jobs).items():
             quantile = -largest(-pivots, generous)
             if quantile < caps[scale] or caps[scale] == template.largest_scale:
@@ -88,7 +90,7 @@ def calibrate(maps: Maps, template: Template, alpha: Fraction) -> dict[TScale, f
 
 
 def _raised(cap: float, template: Template) -> float:
-    """Once the last threshold is at its limit, no higher cap lists more scores."""
+    """Raise the cap on λ. Once the last threshold has reached its limit, a higher cap lists no more scores."""
     return template.largest_scale if 3 * cap * template.shape[-1] >= LARGEST_P else 3 * cap
 
 

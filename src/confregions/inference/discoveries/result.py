@@ -101,9 +101,15 @@ class DiscoveryBounds(MapResult):
         ranks = self.ranks.ravel()
         members = np.flatnonzero((regions > 0) & (ranks <= len(self.template.shape)))
         members = members[np.lexsort((ranks[members], regions[members]))]
-        own = regions[members]
+        member_regions = regions[members]
         bounds = np.zeros(regions.max(), np.intp)
-        np.maximum.at(bounds, own - 1, self._real(np.arange(len(own)) - np.searchsorted(own, own), ranks[members]))
+        np.maximum.at(
+            bounds,
+            member_regions - 1,
+            self._real(
+                np.arange(len(member_regions)) - np.searchsorted(member_regions, member_regions), ranks[members]
+            ),
+        )
         return bounds
 
     def largest_set(self, fdp: float = SHOWN_FDP) -> Bools:
@@ -141,7 +147,10 @@ class DiscoveryBounds(MapResult):
         return order, np.maximum.accumulate(self._real(np.arange(len(order)), ranks[order]))
 
     def _real(self, n_before: Ints, ranks: Ints) -> Ints:
-        """Among a coordinate of rank k and those before it. At most k − 1 true nulls have a rank up to k."""
+        """The least number of real effects among a coordinate of rank k and those before it.
+
+        At most k − 1 true nulls have a rank of k or less.
+        """
         return np.where(ranks <= len(self.template.shape), np.maximum(n_before + 1 - (ranks - 1), 0), 0)
 
     def _describe(self) -> Text:

@@ -10,7 +10,8 @@ from ...arrays import Floats
 from ...errors import InputError
 
 _SHAPES: dict[str, Callable[[Floats], Floats]] = {
-    # Smooth noise crosses a straight line at small k, which leaves most of the line idle. This starts flatter.
+    # The sorted p-values of smooth noise cross a linear template at small k, so its later thresholds are needlessly
+    # strict. This template starts flatter.
     "elbow": lambda k: np.maximum(k / 4, k - 6),
     "linear": lambda k: k,
     "shifted": lambda k: np.maximum(k - 27, 0.0),
