@@ -25,7 +25,7 @@ from confregions.kernels.intervals import Cover
 from confregions.resampling.resamples import Resamples
 from confregions.resampling.scheme import ResamplingScheme
 from confregions.sides import Side
-from confregions.statistics.residuals import ResidualsWithMissing
+from confregions.statistics.means import ResidualsWithMissing
 from confregions.statistics.student import StudentT
 from confregions.statistics.welch import WelchT
 

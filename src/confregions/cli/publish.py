@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..io.output.folder import OutputFolder
+from ..io.output import OutputFolder, write_csv
 from ..report.findings import Findings
 from ..report.text import printable, summary_text
 from .flags import with_flags
@@ -60,18 +60,18 @@ def publish(
         return
 
     from ..data.space import Intent, Space
-    from ..io.output.writers import write_csv
-    from ..report.figures import Drawing
-    from ..report.page import versions, write_page
+    from ..report.page import Drawing, versions, write_page
 
     command = shlex.join(["confregions", *context.meta.get(ARGUMENTS, [])])
     writers = dict(extra or {})
     for name, frame in (tables or {}).items():
         writers[f"{name}.csv"] = partial(write_csv, frame=frame)
     for name, values in (arrays or {}).items():
-        own = space or Space(values.shape)
+        array_space = space or Space(values.shape)
         intent = (intents or {}).get(name, Intent())
-        writers |= {name + suffix: partial(own.save, values=values, intent=intent) for suffix in own.suffixes}
+        writers |= {
+            name + suffix: partial(array_space.save, values=values, intent=intent) for suffix in array_space.suffixes
+        }
     drawings = list(map(Drawing, findings.pictures))
     for number, drawing in enumerate(drawings, 1):
         writers |= zip(_figure_names(number), (drawing.write_svg, drawing.write_png), strict=True)
@@ -87,7 +87,7 @@ def publish(
         "checks": [asdict(check) for check in findings.checks],
         "methods": findings.methods,
     }
-    # Files first, so that a closed pipe can't cost them. The summary is printed even if they fail.
+    # Write the files first, in case the output pipe is closed. The summary is printed even if writing fails.
     try:
         names = folder.write(writers, summary)
     finally:

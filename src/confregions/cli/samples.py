@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..io.options import SampleFiles
-from ..io.output.folder import OutputFolder
+from ..io.output import OutputFolder
 from ..report.findings import Findings
 from .options import gathered, level_option, seed_option
 from .publish import publish
@@ -124,7 +124,7 @@ def _maps(columns: Mapping[str, Array], tests: MultipleTests | None) -> tuple[di
         each = np.where(tested, np.ravel(tests.outcome.df), np.nan)
         known = each[each > 0]
         if known.size:
-            # A header holds one number. The least can only make a viewer's p-values too large.
+            # A header holds one number of degrees of freedom. The smallest makes a viewer's p-values conservative.
             rank = tests.info.side.rank
             df = float(known.min())
             intents["statistic"] = Intent("t test", (df,)) if rank == 1 else Intent("f test", (rank, df))

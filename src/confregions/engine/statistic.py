@@ -26,6 +26,11 @@ from .ols import OLSFit
 State = TypeVar("State")
 
 _PIECE = 2**16  # scores held at a time by the plain forms
+# A column with no spread has an infinite t. Rounding decides how large it comes out, so all beyond this are ties.
+LARGEST_T = 1e4
+TIED_WITH_ZERO = 1e-13  # a score; above rounding, and below the allowance for ties
+_BITS = 62
+_LARGEST_SCORE = 2.0**200  # that many bits hold every float below 2
 
 
 class PerColumn:
@@ -89,7 +94,7 @@ class Statistic(PerColumn, ABC, Generic[State]):
         return np.asarray(self.values(self.prepare(fit), fit.model.identity[None])[0])
 
     def of_data(self, fit: OLSFit) -> Floats:
-        """The same for all chunks. That takes a pass over the data."""
+        """The observed scores of all chunks. Computing them takes a pass over the data."""
         return np.concatenate(list(fit.dataset.chunks.map(partial(_of_chunk, fit.model), _Sliced(self))))
 
     def observed(self, fit: OLSFit) -> Floats:
@@ -101,7 +106,7 @@ class Statistic(PerColumn, ABC, Generic[State]):
         return np.where(fit.present, scores - 1e-9 * np.abs(scores).clip(max=1e300), np.nan)
 
     def search(self, state: State, keep: Ints, cut: Cut) -> Callable[[Weights], Floats]:
-        """From weights to the rows (resample, place in `keep`, score) beyond `cut`. It holds no more than it needs."""
+        """Return a function from weights to the rows (resample, place in `keep`, score) that lie beyond `cut`."""
         if (columns := self.screened(state, keep)) is not None:
             return partial(sweeps.exceedances, columns, len(keep), cut)
         return partial(self._exceedances, state, keep, cut)
@@ -109,7 +114,7 @@ class Statistic(PerColumn, ABC, Generic[State]):
     def maxima(self, state: State, keep: Ints, weights: Weights, known: Floats | None) -> Floats:
         if not is_plain_yet(weights, len(keep)) and (columns := self.screened(state, keep)) is not None:
             return sweeps.maxima(columns, weights, known)
-        return np.concatenate([own.max(axis=1, initial=-np.inf) for _, own in self._pieces(state, keep, weights)])
+        return np.concatenate([scores.max(axis=1, initial=-np.inf) for _, scores in self._pieces(state, keep, weights)])
 
     def cover(self, state: State, keep: Ints, observed: Floats, weights: Weights, known: Cover | None) -> Cover:
         if not is_plain_yet(weights, len(keep)) and (columns := self.screened(state, keep)) is not None:
@@ -155,7 +160,8 @@ class LinearStatistic(Statistic[Floats]):
     def maxima(self, state: Floats, keep: Ints, weights: Weights, known: Floats | None) -> Floats:
         if not is_plain_yet(weights, len(keep)):
             return sweeps.maxima(self.screened(state, keep), weights, known)
-        # A band shows these numbers, so those near the top are summed again in the kernels' order.
+        # These maxima become a band's critical value, which must not depend on how it was computed. So the scores
+        # near the maximum are summed again, in the order that the compiled kernels use.
         largest = np.full(len(weights), -np.inf)
         error = 1e-11 * np.abs(state[:, keep]).sum(axis=0).max(initial=0)
         for start, scores in self._pieces(state, keep, weights):
@@ -164,3 +170,29 @@ class LinearStatistic(Statistic[Floats]):
             sums = plain_dot(weights.rows(start + resample).T, state[:, keep[column]])
             np.maximum.at(largest, start + resample, np.abs(sums) if self.side.is_two else sums)
         return largest
+
+
+@dataclass(frozen=True, eq=False)
+class TScale:
+    """Converts between a statistic's scores and t, for methods that add up t values or turn them into p-values."""
+
+    statistic: Statistic[Any]
+    model: Model
+    largest: float = LARGEST_T
+
+    def t(self, scores: Floats) -> Floats:
+        t = self.statistic.t_values(scores, self.model)
+        return np.clip(t, -self.largest, self.largest, out=None if t is scores else t)
+
+    def scores(self, t: Floats | float) -> Floats:
+        """The largest scores whose t is at most the given ones, which are not negative."""
+        # Floats of one sign are ordered as their bits are. A few values are searched several bits at a time.
+        targets = np.reshape(t, (-1, 1))
+        width = max(1, 10 - len(targets).bit_length())
+        found = np.zeros_like(targets, np.int64)
+        digits = np.arange(1, 2**width)
+        for shift in range((_BITS - 1) // width * width, -1, -width):
+            trials = found + (digits[digits < 2 ** (_BITS - shift)] << shift)
+            within = self.t(trials.view(np.float64) * _LARGEST_SCORE) <= targets
+            found += within.sum(axis=1, keepdims=True) << shift
+        return np.asarray(found.view(np.float64).ravel() * _LARGEST_SCORE)

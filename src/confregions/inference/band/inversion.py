@@ -18,7 +18,7 @@ from ...kernels.exact import products
 from ...kernels.weights import Weights
 from ...resampling.resamples import ROUNDING_ALLOWANCE, Resamples
 from ...sides import Side
-from ...statistics.residuals import Residuals, ResidualsWithMissing
+from ...statistics.means import Residuals, ResidualsWithMissing
 from ...words import at_most, percent
 from .bonferroni import bonferroni_t, shared_alpha
 from .few_coordinates import MAX_COLUMNS, Arcs
@@ -60,7 +60,7 @@ class InvertedTest:
 def inversion_job(fit: OLSFit, resamples: Resamples, side: Side, added: Floats) -> Job:
     """Its result is the `null_distribution` and `arcs` of an `InvertedTest`."""
     if fit.model.skips_cells and not fit.model.refits_columns:
-        # A constant column has no residual, but with gaps it has its own g.
+        # A constant column has no residual, but missing cells give it a direction g that differs from the others'.
         return Job(ResidualsWithMissing(side, added), resamples, _Maxima(fit.present))
     statistic = Residuals(side, added)
     effect = fit.model.basis[0]
