@@ -20,7 +20,9 @@ OPTIONS = {"n_resamples": 499, "workers": 1}
 UNEQUAL = {
     "Spread × 2": lambda n: partial(groups, 3 * n // 10, 7 * n // 10, 2),
     "× 3 in a tenth": lambda n: partial(groups, 3 * n // 10, 7 * n // 10, [3, *[1] * 9]),
+    "Spread × 1.2": lambda n: partial(groups, 3 * n // 10, 7 * n // 10, 1.2),
     "Slope, spread exp(x/2)": lambda n: partial(slope, n, 0.5),
+    "Slope, spread exp(x/10)": lambda n: partial(slope, n, 0.1),
 }
 
 

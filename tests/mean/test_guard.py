@@ -125,6 +125,7 @@ FAULTS = {
     "strata": ("exponential", cr.TwoSample(SMALL, strata=np.arange(38) % 2), 1.0 + SMALL),
     "slope": ("gaussian", SLOPE, np.exp(0.7 * X)),
     "sparse slope": ("sparse", SLOPE, np.exp(X / 2)),
+    "sparse, and a slight slope": ("sparse", SLOPE, np.exp(X / 10)),
     "both ends": ("gaussian", SLOPE, np.exp(0.7 * np.abs(X))),
     "F": ("gaussian", cr.LinearModel("g", {"g": THREE}, "g"), 1 + 2.0 * (THREE == "a")),
     "a third group": (

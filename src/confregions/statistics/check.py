@@ -23,8 +23,7 @@ _LIMIT = 2.0  # standard deviations of the resampled statistics
 _ENOUGH_SAMPLES = 20  # with fewer, a fault is easily missed, so the limit falls by one with each halving
 _ENOUGH_COLUMNS = 200  # fewer columns lower the limit too, but more don't make up for few samples
 _LOWEST_LIMIT = 0.5  # where all rows weigh alike, as in one sample or equal groups, and t is more robust
-# A median L-skewness above this, as in data that are mostly zeros, hides unequal spread and makes it more harmful.
-_SPARSE = 0.5
+_SPARSE = 0.5  # an L-skewness beyond this marks a column that is mostly zeros
 _CURVATURE_WEIGHT = 0.5
 
 # These only bound the work. The draws are always the same, so the verdict doesn't depend on the seed.
@@ -71,7 +70,8 @@ def check(fit: OLSFit) -> Verdict | None:
     with serial_blas():
         if flips:
             return Verdict(SKEW, HOSKING, _asymmetry(residuals, draws), limit)
-        if np.median(np.abs(l_skewness(np.nan_to_num(residuals)))) > _SPARSE:
+        # In sparse columns, a difference of spread that is too small to be seen still shifts all the tied values.
+        if np.quantile(np.abs(l_skewness(np.nan_to_num(residuals))), 0.9) > _SPARSE:
             limit -= _LIMIT
         return Verdict("unequal spread", GLEJSER, _unequal_spread(residuals, model, draws), limit)
 
