@@ -115,11 +115,51 @@ def test_tfce_of_a_t_function_is_the_classical_one():
         ({"statistic": lambda x: x.mean(0) / x.std()}, "each on its own"),
         ({"statistic": median, "design": cr.OneSample(gaussian=True)}, "without `gaussian=True`"),
         ({"statistic": median, "method": "holm"}, "statistic"),
+        ({"statistic": stats.mannwhitneyu, "design": cr.TwoSample(IN_GROUP)}, "Subtract its mean"),
+        ({"statistic": lambda x, axis: stats.wilcoxon(x, axis=axis), "alternative": "less"}, "Subtract its mean"),
     ],
 )
 def test_refusals(options, message):
     with pytest.raises(cr.InputError, match=message):
         cr.multiple_test(Y, **options)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        stats.f_oneway,
+        lambda x, y, axis: stats.mannwhitneyu(x, y, axis=axis, method="asymptotic").statistic - 7.5,
+        lambda x, y, axis: np.log(x.var(axis) / y.var(axis)),
+        lambda x, y, axis: y.mean(axis) - x.mean(axis),
+    ],
+    ids=["F", "centred U", "spreads", "the other way round"],
+)
+@pytest.mark.parametrize("columns", [slice(None), [5], [6]])
+def test_statistics_that_are_no_signed_shift_are_taken(function, columns):
+    y = Y[:, columns]
+    tests = cr.multiple_test(y, cr.TwoSample(IN_GROUP), statistic=function)
+    scores = [function(y[first], y[~first], axis=0) for first in np.array(all_groupings(IN_GROUP), bool)]
+    resampled = [getattr(score, "statistic", score) for score in scores]
+    np.testing.assert_allclose(tests.pvalue, exact(tests.statistic, resampled))
+
+
+def test_omitted_cells_need_a_function_that_skips_them():
+    y = np.where(np.eye(8, 40) > 0, np.nan, Y)
+    with pytest.raises(cr.InputError, match="skips them"):
+        cr.multiple_test(y, statistic=np.median, nan_policy="omit")
+    tests = cr.multiple_test(y, statistic=np.nanmedian, nan_policy="omit")
+    resampled = [np.nanmedian(signs[:, None] * y, 0) for signs in all_signs(8)]
+    np.testing.assert_allclose(tests.pvalue, exact(np.nanmedian(y, 0), resampled))
+
+
+def test_a_figure_takes_its_direction_from_the_statistic():
+    y = np.vstack([Y, BEFORE]) + 5
+    y[0, 0] = -200
+    tests = cr.multiple_test(y[:, :1], statistic=median, alternative="greater")
+    assert tests.rejected[0]
+    assert tests.estimate[0] < 0
+    labels = tests.plot().get_legend_handles_labels()[1]
+    assert not [label for label in labels if "below" in label]
 
 
 def test_clusters_of_a_users_statistic_have_no_default_threshold():

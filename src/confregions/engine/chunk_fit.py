@@ -99,7 +99,7 @@ def fit_chunk(model: Model, chunk: Array) -> ChunkFit:
     if model.rank > 1 or model.refits_columns:
         return _fit_for_f_test(model, chunk, values)
     observed = _fill_missing(values) if model.skips_cells else None
-    projection = project(values, model.basis, model.spans_constants)
+    projection = project(values, model.basis, model.spans_constants)  # this turns `values` into unit residuals
     if observed is not None:
         values *= observed
     return ChunkFit(model, chunk, values, projection, observed, model.units.largest(chunk, projection.largest))

@@ -152,10 +152,14 @@ class MeanResult(Result):
     def _tested_plot(
         self, estimate: Floats, statistic: Floats, null: float | Floats, found: Bools, label: str
     ) -> PlotData:
-        """For a test, which has no intervals. An F test has no direction either."""
+        """For a test, which has no intervals. An F test has no direction either.
+
+        Nor has a user's statistic whose sign differs from the estimate's.
+        """
         is_found = found.ravel()
         is_above = np.ravel(estimate > null)
-        verdicts = {FOUND: (label, is_found)} if self.info.model.rank > 1 else by_direction(label, is_found, is_above)
+        has_direction = self.info.model.rank == 1 and (is_above == (statistic.ravel() > 0))[is_found].all()
+        verdicts = by_direction(label, is_found, is_above) if has_direction else {FOUND: (label, is_found)}
         unbounded = np.full(estimate.size, np.nan)
         strength = self.info.side.extremeness(statistic.ravel())
         reference = null if isinstance(null, float) else None

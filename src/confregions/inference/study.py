@@ -165,7 +165,7 @@ class Study:
         """What a plan is made from."""
         changes: dict[str, Any] = dict(shared)
         if unknown := sorted(changes.keys() - Shared.__optional_keys__):
-            raise TypeError(f"This method has no option {unknown[0]!r}. Options about the data go to `Study` itself.")
+            raise TypeError(f"This method has no option {unknown[0]!r}. Those about the data go to `Study` itself.")
         if "rng" in changes:
             changes["seed"] = seed_of(changes.pop("rng"))
         return replace(self._inputs, **changes)

@@ -39,7 +39,11 @@ class CustomStatistic(Statistic[Any]):
         if not callable(statistic):
             raise InputError(f"`statistic` must be a function such as `f(x, axis)`, not {type(statistic).__name__}.")
         name = getattr(statistic, "__name__", "")
-        return cls(side, _Function.of(statistic, model, null), name if name.isidentifier() else "a custom statistic")
+        return cls(
+            side,
+            _Function.of(statistic, model, null, side.is_two),
+            name if name.isidentifier() else "a custom statistic",
+        )
 
     def part(self, columns: slice | Ints) -> Self:
         return replace(self, signed_scores=self.signed_scores.part(columns))
@@ -83,10 +87,11 @@ class _Function(Statistic[_Samples]):
     null: Floats
     takes_axis: bool
     takes_both_sides: bool  # of pairs, and not their differences
+    two_sided: bool
     per_column = ("null",)
 
     @classmethod
-    def of(cls, function: Callable[..., Any], model: Model, null: Floats) -> _Function:
+    def of(cls, function: Callable[..., Any], model: Model, null: Floats, two_sided: bool) -> _Function:
         if not model.scheme.flips_rows and model.scheme.relabelling() is None:
             raise InputError(
                 "A function as `statistic` is for one sample, `Paired` and `TwoSample`, without `gaussian=True`: other "
@@ -107,7 +112,7 @@ class _Function(Statistic[_Samples]):
                 f"With {model.description}, `statistic` is called as `{form}`, but it needs {len(positional)} "
                 "positional arguments. Wrap it in a function of that form."
             )
-        return cls(function, model, null, "axis" in parameters, takes_both_sides)
+        return cls(function, model, null, "axis" in parameters, takes_both_sides, two_sided)
 
     def prepare(self, fit: ChunkFit) -> _Samples:
         model = fit.model
@@ -130,19 +135,50 @@ class _Function(Statistic[_Samples]):
         return scores
 
     def of_chunk(self, fit: ChunkFit) -> Floats:
-        """The data are seen a chunk at a time, so a function that mixes columns would give arbitrary results."""
         state = self.prepare(fit)
-        scores = self.values(state, fit.model.identity[None])[0]
-        if len(state.values[0]) > 1:
-            half = self._call(self._resampled([sample[::2] for sample in state.values], fit.model.identity[None]))
-            with_all = scores[state.present][::2]
-            scale = np.abs(with_all[np.isfinite(with_all)]).max(initial=0)
-            if not np.allclose(half[0], with_all, rtol=1e-6, atol=1e-9 * scale, equal_nan=True):
+        scores = np.full(len(state.present), np.nan)
+        if state.present.any():
+            samples = self._resampled(state.values, fit.model.identity[None])
+            observed = self._call(samples)[0]
+            self._refuse_dropped_columns(samples, observed)
+            self._refuse_mixed_columns(samples, observed)
+            self._refuse_uncentred(samples)
+            scores[state.present] = observed
+        return scores
+
+    def _refuse_dropped_columns(self, samples: list[Floats], observed: Floats) -> None:
+        has_missing = np.any([np.isnan(sample[0]).any(axis=1) for sample in samples], axis=0)
+        if has_missing.any() and np.isnan(observed[has_missing]).all():
+            raise InputError(
+                "`statistic` gives NaN where cells are missing. Use a function that skips them, such as "
+                '`np.nanmedian`, or leave those coordinates out with `nan_policy="propagate"`.'
+            )
+
+    def _refuse_mixed_columns(self, samples: list[Floats], observed: Floats) -> None:
+        """The data are seen a chunk at a time, so a function that mixes columns would give arbitrary results."""
+        scale = np.abs(observed[np.isfinite(observed)]).max(initial=0)
+        for half in (slice(0, None, 2), slice(1, None, 2)) if len(observed) > 1 else ():
+            alone = self._call([sample[:, half] for sample in samples])[0]
+            if not np.allclose(alone, observed[half], rtol=1e-6, atol=1e-9 * scale, equal_nan=True):
                 raise InputError(
                     "`statistic` gives a coordinate another value when other coordinates are left out. It must treat "
                     "each on its own, and draw no random numbers. Work out any shared constant beforehand."
                 )
-        return np.asarray(scores)
+
+    def _refuse_uncentred(self, samples: list[Floats]) -> None:
+        """A statistic such as Mann and Whitney's U falls to zero under a large effect, so it could never find one."""
+        first, *others = (np.nan_to_num(sample) for sample in samples)
+        centred = first - first.mean(axis=2, keepdims=True) + sum(other.mean(axis=2, keepdims=True) for other in others)
+        shift = 4 * np.abs(np.concatenate([centred, *others], axis=2)).max(axis=2, keepdims=True)
+        none, above, below = (self._call([centred + sign * shift, *others])[0] for sign in (0, 1, -1))
+        usable = (none > 0) & (shift.ravel() > 0)
+        falls = [(np.abs(shifted) < none / 2)[usable].all() for shifted in (above, below)]
+        if usable.any() and (any(falls) if self.two_sided else all(falls)):
+            raise InputError(
+                "`statistic` falls towards zero under a large effect, so the test couldn't find one. It must be near "
+                "zero where there is no effect. Subtract its mean under the null, as in "
+                '`lambda x, y, axis: mannwhitneyu(x, y, axis=axis, method="asymptotic").statistic - n1 * n2 / 2`.'
+            )
 
     def _resampled(self, samples: list[Floats], signs: Array) -> list[Floats]:
         """Each is shaped (resample, column, row)."""

@@ -50,6 +50,8 @@ class RawMean(LinearStatistic):
 
 @dataclass(frozen=True, eq=False)
 class Residuals(LinearStatistic):
+    """⟨v_b, e_k⟩ of the band, up to the scheme's `scale`. Moderation shortens each unit residual e_k."""
+
     added: Floats = field(default_factory=lambda: np.asarray(0.0))  # from `Moderation.added_shares`
     per_column = ("added",)
 

@@ -40,21 +40,26 @@ class InvertedTest:
         return self.resamples.scheme.least_alpha <= alpha and self.resamples.allowed(alpha) >= 0
 
     def critical_value(self, alpha: Fraction) -> Floats:
+        """c = √ν · (the rank rule's threshold of the τ_b), or less by the Gaussian cap or for few coordinates."""
         if self.df.ndim:
-            top = self.resamples.threshold(self.null_distribution, alpha) * ROUNDING_ALLOWANCE
-            counts = self.df + 1
-            finite = (top * top < counts * NEARLY_ONE) & (self.df > 0)
-            critical = np.full(len(counts), np.inf)
-            critical[finite] = top * np.sqrt(self.df[finite] / (counts[finite] - top * top))
-            return critical
+            return self._with_missing_cells(alpha)
         cap = np.inf
         if self.resamples.scheme.is_spherical and (shared := shared_alpha(alpha, self.resamples.count)):
             alpha = shared
             cap = max(0.0, bonferroni_t(float(shared), int(self.df), self.n_varying, self.side.is_two))
-        slope = self.resamples.threshold(self.null_distribution, alpha)
+        tau = self.resamples.threshold(self.null_distribution, alpha)
         if self.arcs is not None:
-            slope = self.arcs.threshold(self.resamples.allowed(alpha), slope)
-        return np.asarray(min(cap, np.sqrt(self.df) * slope * ROUNDING_ALLOWANCE))
+            tau = self.arcs.threshold(self.resamples.allowed(alpha), tau)
+        return np.asarray(min(cap, np.sqrt(self.df) * tau * ROUNDING_ALLOWANCE))
+
+    def _with_missing_cells(self, alpha: Fraction) -> Floats:
+        """c_k = s √((n_k − 1) / (n_k − s²)), which is infinite where s² ≥ n_k."""
+        s = self.resamples.threshold(self.null_distribution, alpha) * ROUNDING_ALLOWANCE
+        counts = self.df + 1
+        finite = (s * s < counts * NEARLY_ONE) & (self.df > 0)
+        critical = np.full(len(counts), np.inf)
+        critical[finite] = s * np.sqrt(self.df[finite] / (counts[finite] - s * s))
+        return critical
 
 
 def inversion_job(fit: OLSFit, resamples: Resamples, side: Side, added: Floats) -> Job:
@@ -83,6 +88,7 @@ class _Tangents(_Maxima):
     side: Side
 
     def collect(self, collected: list[Floats], weights: Weights, summary: Floats) -> None:
+        """τ_b. The `summary` is max_k |⟨weights_b, e_k⟩|, from `Maximum`, and v_b is the weights times `scale`."""
         a = np.maximum(summary, 0.0) * self.scale
         w = weights.dot(self.effect) * self.scale
         collected.append(tangents(a[:, None], np.abs(w) if self.side.is_two else w)[:, 0])
