@@ -91,9 +91,7 @@ class Guard:
             student = float(Side("greater").t_at(_TAIL, fit.model.df))
         else:
             student = math.sqrt(side.t_at(_TAIL, fit.model.df))
-        spreads = fit.measured(
-            partial(_spreads, replace(self.statistic, added_spread=np.asarray(0.0), has_no_outlier=np.asarray(True)))
-        )
+        spreads = fit.derived(_spreads, self._measure_spreads)
         candidates = []
         for moderated in (True, False):
             statistic = replace(self.statistic, side=side, added_spread=self.statistic.added_spread * moderated)
@@ -107,6 +105,11 @@ class Guard:
             candidates.append((log_width, errors, replace(statistic, gains=tuple(student / tails))))
         _, errors, statistic = min(candidates, key=lambda candidate: candidate[0])
         return statistic, statistic.scaled(fit.effects.difference(null) / errors)
+
+    def _measure_spreads(self) -> Floats:
+        """This takes a pass over the data. The result depends on the fit alone, so all its guards share it."""
+        plain = replace(self.statistic, added_spread=np.asarray(0.0), has_no_outlier=np.asarray(True))
+        return self.fit.measured(partial(_spreads, plain))
 
     def _errors(self, spreads: Floats, *, moderated: bool) -> Floats:
         """The denominators of t, or of √F. A column that shows no spread, and has none added, gets a t of 0."""
