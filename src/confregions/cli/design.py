@@ -182,7 +182,7 @@ def _side_names(source: SampleFiles) -> tuple[str, str]:
 
 
 _gathered = gathered(
-    "design_flags",
+    "design",
     DesignOptions,
     click.option("--group", metavar="COLUMN", help="The column of groups or conditions, in --design or in FILE."),
     click.option(
@@ -216,8 +216,7 @@ def design_options(callback: Callback) -> Callback:
     """Adds `design: DesignOptions`, and tells the command's `source` which columns that uses."""
 
     @functools.wraps(callback)
-    def with_columns(*, source: SampleFiles, design_flags: DesignOptions, **values: Any) -> Any:
-        design = design_flags
+    def with_columns(*, source: SampleFiles, design: DesignOptions, **values: Any) -> Any:
         if source.design is not None and (design.con or Path(source.design).suffix.lower() == ".mat"):
             design = replace(design, mat=str(source.design))
             return callback(source=replace(source, design=None), design=design, **values)

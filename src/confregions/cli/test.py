@@ -23,7 +23,6 @@ TEST_COLUMNS = (
     "rejected",
     "pvalue_classical",
     "pvalue_uncorrected",
-    "statistic_moderated",
     "statistic_guarded",
     "n",
     "df",
