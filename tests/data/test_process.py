@@ -119,11 +119,11 @@ def test_a_cache_that_fills_the_disk_costs_nothing(tmp_path):
         import resource, signal
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-        from confregions.kernels.columns import tangents
-        print(tangents.dispatcher(np.array([[0.25]]), np.array([0.5])).item())
+        from confregions.kernels.projection import rotated
+        print(rotated.dispatcher(np.ones((1, 1)), *np.full((3, 1), 0.5)).item())
     """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"}
-    assert python(code, env=environment).communicate(timeout=120)[0] == "0.5\n"
+    assert python(code, env=environment).communicate(timeout=120)[0] == "0.75\n"
 
 
 def test_an_edit_to_code_that_is_compiled_in_changes_the_cache_key(tmp_path):
@@ -174,10 +174,10 @@ def test_a_first_job_on_constant_data_finds_nothing(tmp_path):
 
 def test_a_kernel_is_compiled_once_its_budget_is_spent_and_then_stays_compiled(tmp_path):
     code = """
-        from confregions.kernels.columns import tangents
-        for rows in (10, 10**6):
-            tangents(np.full((rows, 1), 0.25), np.full(rows, 0.5))
-            print(len(tangents.dispatcher.signatures))
+        from confregions.kernels.projection import rotated
+        for rows in (10, 2 * 10**6):
+            rotated(np.ones((rows, 1)), np.ones(1), np.ones(rows), np.ones(1))
+            print(len(rotated.dispatcher.signatures))
     """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     first, second = (python(code, env=environment).communicate(timeout=120)[0].split() for _ in range(2))

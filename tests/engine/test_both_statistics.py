@@ -1,5 +1,7 @@
 """One screen for the moderated and the classical step-down changes neither's p-values."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -14,9 +16,12 @@ DESIGNS = {
     "one sample": None,
     "Welch": cr.TwoSample(np.arange(N) < 7),
     "Welch, first larger": cr.TwoSample(np.arange(N) < 9),
+    "Welch, equal groups": cr.TwoSample(np.arange(N) < 8),
+    "Welch within strata": cr.TwoSample(np.arange(N) < 7, strata=[0, 1] * 7 + [2, 2]),
     "slope": cr.LinearModel("arm + age", TABLE, "age"),
     "F": cr.LinearModel("arm + age", TABLE, "arm"),
 }
+KINDS = [("rough", "two-sided"), ("smooth", "less"), ("counts", "two-sided"), ("all effects", "greater")]
 
 
 def data(kind):
@@ -24,6 +29,8 @@ def data(kind):
     y = rng.standard_normal((N, 4400))
     if kind == "counts":
         return rng.poisson(0.7, y.shape) - 1.0
+    if kind == "all effects":
+        y += ((np.arange(N) < 7) + TABLE["age"] + 1)[:, None]
     if kind == "smooth":
         y = ndimage.gaussian_filter1d(y, 5) * 4
     y *= rng.lognormal(0, 0.7, 4400)
@@ -35,7 +42,7 @@ def data(kind):
 
 @pytest.mark.usefixtures("no_guard")
 @pytest.mark.parametrize("design", DESIGNS)
-@pytest.mark.parametrize(("kind", "side"), [("rough", "two-sided"), ("smooth", "less"), ("counts", "two-sided")])
+@pytest.mark.parametrize(("kind", "side"), KINDS)
 def test_the_pvalues_are_those_of_plain_float64(design, kind, side, monkeypatch):
     def ask():
         alternative = "two-sided" if design == "F" else side
@@ -43,12 +50,9 @@ def test_the_pvalues_are_those_of_plain_float64(design, kind, side, monkeypatch)
             data(kind), DESIGNS[design], alternative=alternative, n_resamples=1000, rng=0, workers=1
         )
 
-    lists = []
-    listed = both.sweeps.listed
-    monkeypatch.setattr(both, "_MOST_LISTED", 1.0)
-    monkeypatch.setattr(both.sweeps, "listed", lambda *arguments: lists.append(listed(*arguments)) or lists[-1])
-    shared = ask()
-    assert any(rows is not None for rows in lists)
+    with mock.patch.object(both.sweeps, "two_covers", wraps=both.sweeps.two_covers) as sweep:
+        shared = ask()
+    assert sweep.call_count > 1
     monkeypatch.setattr(max_t, "both_at_once", lambda *_: None)
     monkeypatch.setattr(statistic, "is_plain_yet", lambda *_: True)
     plain = ask()

@@ -1,14 +1,15 @@
-"""The byte screen and the solver for missing cells against plain float64."""
+"""The screens for refits and the solver for missing cells against plain float64."""
 
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
 from confregions.kernels import sweeps
-from confregions.kernels.columns import LEAST_RESIDUAL, REFIT, columns_of
+from confregions.kernels.columns import LEAST_RESIDUAL, REFIT, columns_of, padded
 from confregions.kernels.exceedances import Cut, rows_beyond
 from confregions.kernels.gaps import explained
 from confregions.kernels.intervals import Cover
+from confregions.kernels.records import Twin
 from confregions.kernels.weights import Weights
 
 
@@ -17,7 +18,7 @@ def frames(rng, count, width, n, power=1):
 
 
 @given(
-    n=st.sampled_from([9, 31, 64, 65, 129, 300]),
+    n=st.sampled_from([9, 31, 64, 65, 129, 300, 600]),
     rank=st.integers(1, 4),
     others=st.integers(0, 4),
     power=st.sampled_from([1, 5]),
@@ -45,6 +46,37 @@ def test_the_screen_changes_no_result(n, rank, others, power, two_sided, seed):
     cut = Cut(np.quantile(scores, 0.99) * (1 + 1e-6), two_sided, 0.01)
     rows = sweeps.exceedances(bundled, 700, cut, weights)
     np.testing.assert_allclose(rows[np.lexsort((rows[:, 1], rows[:, 0]))], rows_beyond(signed, cut), rtol=1e-7)
+
+
+@given(
+    shape=st.sampled_from([(12, 700), (130, 700), (600, 700), (600, 200)]),
+    rank=st.integers(1, 2),
+    others=st.integers(0, 2),
+    two_sided=st.booleans(),
+    seed=st.integers(0, 99),
+)
+def test_a_twin_gets_the_cover_of_its_own_columns_in_any_order(shape, rank, others, two_sided, seed):
+    rng = np.random.default_rng(seed)
+    n, k = shape
+    directions, columns = frames(rng, 41, rank + others, n), rng.standard_normal(shape)
+    columns[:, :200:5] += np.einsum("bj,bji->ib", rng.standard_normal((40, rank + others)) ** 3, directions[1:]) * 9
+    columns /= np.linalg.norm(columns, axis=0)
+    gains, weights = rng.uniform(1, 1.5, k), Weights(directions.reshape(41, -1))
+    products = np.array([directions @ (columns / gains), directions @ columns])
+    tested = products[:, :, 0] if rank == 1 else np.linalg.norm(products[:, :, :rank], axis=2)
+    scores = (np.abs(tested) if two_sided else tested) / np.sqrt(1 - np.square(products[:, :, rank:]).sum(axis=2))
+    observed = rng.uniform(rng.choice([-2, 0, 2]), 5, k) * rng.uniform(0.8, 1.2, (2, k)) / np.sqrt(n)
+    known = None
+    for keep in np.array_split(np.argsort(observed[0] + rng.choice([0, 9]) * rng.random(k))[::-1], 2):
+        keep = keep[::-1]
+        own = columns_of(columns / gains, keep, two_sided=two_sided, form=REFIT)._replace(rank=rank)
+        twin = Twin(own, gains[padded(keep)], gains.max())
+        found = sweeps.two_covers(own, twin, list(observed[:, keep]), weights, known)
+        known = [new.union(old) for new, old in zip(found, known or found, strict=True)]
+    for cover, own_scores, levels in zip(known, scores, observed, strict=True):
+        order = np.argsort(levels)
+        reaching = (np.maximum.accumulate(own_scores[:, order], axis=1) >= levels[order]).sum(axis=0)
+        np.testing.assert_array_equal(cover.depth(levels[order]), reaching)
 
 
 @given(rank=st.integers(1, 3), others=st.integers(0, 2), seed=st.integers(0, 99))

@@ -61,7 +61,8 @@ class OLSFit:
             columns = evenly_spaced(among, sample_size(self.model.n))
             chosen = np.zeros(len(among), np.bool_)
             chosen[columns] = True
-            values = np.hstack(list(self.dataset.chunks.map(partial(_units_at, self.model), chosen)))
+            pieces = self.dataset.chunks.selected(chosen).map(partial(_units_of, self.model)) if len(columns) else ()
+            values = np.hstack([np.empty((self.model.n, 0)), *pieces])
             return columns, fit_chunk(replace(self.model, units=Units(self.model.units.names)), values)
 
         return self.derived(evenly_spaced, take)
@@ -182,8 +183,8 @@ def fit_model(
     )
 
 
-def _units_at(model: Model, chunk: Array, chosen: Bools) -> Floats:
-    return model.units.values(chunk if chosen.all() else chunk.compress(chosen, axis=1), model.skips_rows)
+def _units_of(model: Model, chunk: Array) -> Floats:
+    return model.units.values(chunk, model.skips_rows)
 
 
 def _refuse_cells(dataset: Dataset, part: _Part, start: int, nan_policy: NanPolicy) -> None:

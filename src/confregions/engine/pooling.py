@@ -29,6 +29,8 @@ def usual_spreads(spreads: Floats, without_largest: Floats | None = None) -> Flo
         if crossing < _SEVERAL:
             starts.append(int(after_gap))
     medians = np.array([unit[len(unit) // 2] for unit in np.split(ordered, starts[1:])])
+    if len(medians) == 1:
+        return np.full(len(spreads), medians[0])
     units = np.searchsorted(ordered[starts], spreads, "right") - 1
     return np.asarray(medians[units])
 

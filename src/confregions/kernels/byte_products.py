@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from .columns import Columns, bundle_at
-from .compilation import called, compiled, inlined
+from .compilation import compiled, inlined
 from .exact import refine
 from .lanes import (
     BUNDLE,
@@ -22,20 +22,29 @@ from .lanes import (
     add_saturating,
     aligned,
     any_above,
+    as_int16,
+    at_least,
     bundles_reaching,
     high_product,
+    load_bundle,
     load_tile,
+    magnitude,
     multiply,
+    multiply_add,
+    nearest,
     pair_products,
+    peak,
     shift_right,
+    store,
 )
-from .records import Buffers, Sweep, let_through
+from .records import Buffers, Sweep, let_through, span
 from .weights import Weights
 
 _STAGE = 64  # rows; rounding adds at most √64 / 2 = 4 to a length
 _DIRECTION = 150.0
 _COLUMN = 208.0  # lengths in a stage: (150 + 4)(208 + 4) < 2¹⁵
-_OFFSET = 64  # directions are stored from 1 to 127, so that no two products overflow
+_OFFSET = 128  # columns are stored from 1 to 255
+_LARGEST = 63  # and directions up to this, so that no two products overflow
 _FULL = 2**15 - 2
 _USUAL_Y = 0.3  # where the bound on |y|² is tightest
 
@@ -43,19 +52,16 @@ _USUAL_Y = 0.3  # where the bound on |y|² is tightest
 class _Directions(NamedTuple):
     """The last three have a row for each resample, and two columns: for the tested directions, and for the others."""
 
-    pairs: Array  # int16, two rows in each; shaped (resample, direction, pair)
+    pairs: Array  # int32, which hold the bytes of two rows, twice; shaped (resample, direction, pair)
+    starts: Array  # int16; each stage's initial sum, which cancels the columns' offset
     units: Floats  # the value of one integer step
     lengths: Floats  # of the rounded directions together
     errors: Floats  # of their rounding
 
 
 def suits_bytes(columns: Columns) -> bool:
-    """Whether linear columns are about as long as a refit's. With many rows, scores are too near the rounding."""
-    return columns.first.shape[1] <= 8 * _STAGE and 0.1 < _longest(columns) < 10
-
-
-def _longest(columns: Columns) -> float:
-    return math.sqrt(np.einsum("jil,jil->jl", columns.first, columns.first).max())
+    """Whether the columns are about of length one. With many rows, scores are too near the rounding."""
+    return columns.first.shape[1] <= 8 * _STAGE and 0.1 < _sizes(columns.first)[0] < 10
 
 
 def sweep_byte_products(columns: Columns, weights: Weights, sweep: Sweep) -> None:
@@ -64,22 +70,28 @@ def sweep_byte_products(columns: Columns, weights: Weights, sweep: Sweep) -> Non
     directions = weights.derived(
         (_Directions, n, rank), lambda: _rounded(weights.matrix.reshape(len(weights), -1, n), rank)
     )
-    rounded = aligned(2 * directions.pairs.shape[2] * TILE, np.int8)
-    rounded[:] = 0
-    _sweep(columns, _longest(columns), directions, rounded, aligned(-(-n // _STAGE) * TILE, np.int16), sweep)
+    longest, unit = _sizes(columns.first)
+    n_tiles = -(-len(sweep.record.levels) // TILE)
+    tiles = aligned(n_tiles * directions.pairs.shape[2] * TILE, np.int16).reshape(n_tiles, -1)
+    error = _round_columns(columns.first, unit, tiles)
+    # A twin's gain stretches y too. So the test is of columns that are all stretched by the largest.
+    gain = sweep.twin.largest_gain
+    _sweep(columns, directions, tiles, (gain * longest, gain * unit, gain * error), sweep)
 
 
 def _rounded(directions: Floats, rank: int) -> _Directions:
     count, width, n = directions.shape
-    rounded = np.full((count, width, n + n % 2), _OFFSET, np.uint8)
+    rounded = np.zeros((count, width, n + n % 2), np.int8)
+    starts = np.zeros((count, width, -(-n // _STAGE)), np.int16)
     units, lengths, errors = np.zeros((3, count, 2))
-    _round_directions(directions, rank, rounded, units, lengths, errors)
-    return _Directions(rounded.view(np.int16), units, np.sqrt(lengths), np.sqrt(errors))
+    _round_directions(directions, rank, rounded, starts, units, lengths, errors)
+    pairs = np.multiply(rounded.view(np.uint16), 0x10001, dtype=np.uint32)
+    return _Directions(pairs, starts, units, np.sqrt(lengths), np.sqrt(errors))
 
 
 @compiled
 def _round_directions(
-    directions: Floats, rank: int, rounded: Array, units: Floats, lengths: Floats, errors: Floats
+    directions: Floats, rank: int, rounded: Array, starts: Array, units: Floats, lengths: Floats, errors: Floats
 ) -> None:
     count, width, n = directions.shape
     for b in range(count):
@@ -92,81 +104,84 @@ def _round_directions(
                 for i in range(start, min(start + _STAGE, n)):
                     square = square + direction[i] * direction[i]
                     largest = max(largest, abs(direction[i]))
-                units[b, kind] = max(units[b, kind], largest / (_OFFSET - 1), math.sqrt(square) / _DIRECTION)
+                units[b, kind] = max(units[b, kind], largest / _LARGEST, math.sqrt(square) / _DIRECTION)
         for j in range(width):
             direction = directions[b, j]
             kind = int(j >= rank)
             unit = units[b, kind]
             length = 0.0
             error = 0.0
-            for i in range(n):
-                nearest = np.rint(direction[i] / unit)
-                rounded[b, j, i] = np.int32(nearest) + _OFFSET
-                length += (nearest * unit) ** 2
-                error += (nearest * unit - direction[i]) ** 2
+            for start in range(0, n, _STAGE):
+                total = 0.0
+                for i in range(start, min(start + _STAGE, n)):
+                    whole = np.rint(direction[i] * (1 / unit))
+                    rounded[b, j, i] = np.int32(whole)
+                    total += whole
+                    length += (whole * unit) ** 2
+                    error += (whole * unit - direction[i]) ** 2
+                starts[b, j, start // _STAGE] = np.int32(-_OFFSET * total)  # may wrap; the sum doesn't
             lengths[b, kind] += length
             errors[b, kind] += error
 
 
-@called
-def _round_tile(bundles: Floats, tile: int, least_unit: float, rounded: Array, starts: Array) -> tuple[float, float]:
-    """Round a tile to int8. Returns the value of one integer step, and the greatest length of a rounding error.
-
-    `starts` receives the initial sums that cancel the directions' offset.
-    """
+@compiled
+def _sizes(bundles: Floats) -> tuple[float, float]:
+    """The greatest length of a column, and the least value of one integer step at which all of them fit."""
     n = bundles.shape[1]
-    unit = max(least_unit, 1e-6)
-    squares = np.zeros(TILE)
-    errors = np.zeros(TILE)
-    totals = np.zeros(TILE)
-    for i in range(n):
+    zero = whole = stage = largest = multiply(load_bundle(bundles, 0), 0.0)
+    for bundle in range(len(bundles)):
+        square = zero
+        for start in range(0, n, _STAGE):
+            stage_square = zero
+            for i in range(start, min(start + _STAGE, n)):
+                values = load_bundle(bundles, (bundle * n + i) * BUNDLE)
+                stage_square = multiply_add(values, values, stage_square)
+                largest = at_least(magnitude(values), largest)
+            stage = at_least(stage_square, stage)
+            square = add(square, stage_square)
+        whole = at_least(square, whole)
+    return math.sqrt(peak(whole)), max(math.sqrt(peak(stage)) / _COLUMN, peak(largest) / (_OFFSET - 1), 1e-6)
+
+
+@compiled
+def _round_columns(bundles: Floats, unit: float, tiles: Array) -> float:
+    """Fill the `tiles` with pairs of rows as bytes. Returns the greatest length of a column's rounding error."""
+    n = bundles.shape[1]
+    zero = worst = multiply(load_bundle(bundles, 0), 0.0)
+    for tile in range(len(tiles)):
         for place in range(TILE // BUNDLE):
             bundle = bundle_at(bundles, tile, place)
-            for lane in range(BUNDLE):
-                value = bundles[bundle, i, lane]
-                squares[place * BUNDLE + lane] += value * value
-                totals[place * BUNDLE + lane] = max(totals[place * BUNDLE + lane], abs(value))
-        if (i + 1) % _STAGE == 0 or i == n - 1:
-            for lane in range(TILE):
-                unit = max(unit, math.sqrt(squares[lane]) / _COLUMN, totals[lane] / 127)
-                squares[lane] = totals[lane] = 0.0
-    for i in range(n):
-        for place in range(TILE // BUNDLE):
-            bundle = bundle_at(bundles, tile, place)
-            for lane in range(BUNDLE):
-                column = place * BUNDLE + lane
-                value = bundles[bundle, i, lane] * (1 / unit)
-                nearest = np.rint(value)
-                rounded[np.uintp((i // 2 * TILE + column) * 2 + i % 2)] = np.int32(nearest)
-                errors[column] += (value - nearest) ** 2
-                totals[column] += nearest
-        if (i + 1) % _STAGE == 0 or i == n - 1:
-            for lane in range(TILE):
-                starts[i // _STAGE * TILE + lane] = np.int32(-_OFFSET * totals[lane])  # may wrap; the sum doesn't
-                totals[lane] = 0.0
-    error = 0.0
-    for lane in range(TILE):
-        error = max(error, errors[lane])
-    return unit, math.sqrt(error) * unit
+            errors = zero
+            for pair in range((n + 1) // 2):
+                both = add(zero, 257 * _OFFSET)
+                for i in range(2 * pair, min(2 * pair + 2, n)):
+                    values = multiply(load_bundle(bundles, (bundle * n + i) * BUNDLE), 1 / unit)
+                    both = multiply_add(nearest(values), 256 if i % 2 else 1, both)
+                    error = multiply_add(nearest(values), -1.0, values)
+                    errors = multiply_add(error, error, errors)
+                store(tiles[tile], pair * TILE + place * BUNDLE, as_int16(both))
+            worst = at_least(errors, worst)
+    return math.sqrt(peak(worst)) * unit
 
 
 @inlined
 def _squares(
-    rounded: Array, starts: Array, pairs: Array, b: int, c: int, start: int, stop: int, shift: int
+    tile: Array, directions: _Directions, b: int, c: int, start: int, stop: int, stages: int, shift: int
 ) -> tuple[Vector, Vector]:
     """For resamples b and c, the sums over some directions of the squared products with a tile, over 2^(16 + 2 shift).
 
     Two resamples share each read of the tile.
     """
-    zero = b_squares = c_squares = multiply(load_tile(starts, 0), 0)
+    pairs, starts = directions[:2]
+    zero = b_squares = c_squares = multiply(load_tile(tile, 0), 0)
     for j in range(start, stop):
         b_total = c_total = zero
-        for stage in range(len(starts) // TILE):
-            b_sums = c_sums = load_tile(starts, stage * TILE)
+        for stage in range(stages):
+            b_sums = add(zero, starts[np.uintp(b), np.uintp(j), np.uintp(stage)])
+            c_sums = add(zero, starts[np.uintp(c), np.uintp(j), np.uintp(stage)])
             for pair in range(stage * (_STAGE // 2), min((stage + 1) * (_STAGE // 2), pairs.shape[2])):
-                at = 2 * pair * TILE
-                b_sums = add(b_sums, pair_products(rounded, at, pairs[np.uintp(b), np.uintp(j), np.uintp(pair)]))
-                c_sums = add(c_sums, pair_products(rounded, at, pairs[np.uintp(c), np.uintp(j), np.uintp(pair)]))
+                b_sums = add(b_sums, pair_products(tile, pair * TILE, pairs[np.uintp(b), np.uintp(j), np.uintp(pair)]))
+                c_sums = add(c_sums, pair_products(tile, pair * TILE, pairs[np.uintp(c), np.uintp(j), np.uintp(pair)]))
             b_total = add(b_total, shift_right(b_sums, shift))
             c_total = add(c_total, shift_right(c_sums, shift))
         b_squares = add_saturating(b_squares, high_product(b_total, b_total))
@@ -182,7 +197,7 @@ def _test(
 
     `longest`, `unit` and `error` are the columns', and shifts may have `lost` so many units of the sums.
     """
-    pairs, units, lengths, errors = directions
+    pairs, _, units, lengths, errors = directions
     others = pairs.shape[1] - rank
     if bar <= 1e-6:
         return 0.0, 0.0, 0.0
@@ -211,37 +226,42 @@ def _screen(tested: Vector, others: Vector, tests: Array, b: int, buffers: Buffe
         let_through(buffers.hits, buffers.n_hits, b, bundles_reaching(total, tests[np.uintp(b), 2]))
 
 
+@inlined
+def _screen_all(
+    tile: Array, directions: _Directions, rank: int, stages: int, shift: int, tests: Array, buffers: Buffers
+) -> None:
+    count, width, _ = directions.pairs.shape
+    for b in range(0, count, 2):
+        c = min(b + 1, count - 1)
+        b_tested, c_tested = _squares(tile, directions, b, c, 0, rank, stages, shift)
+        b_others, c_others = _squares(tile, directions, b, c, rank, width, stages, shift)
+        _screen(b_tested, b_others, tests, b, buffers)
+        if c != b:
+            _screen(c_tested, c_others, tests, c, buffers)
+
+
 @compiled
 def _sweep(
-    columns: Columns, longest: float, directions: _Directions, rounded: Array, starts: Array, sweep: Sweep
+    columns: Columns, directions: _Directions, tiles: Array, sizes: tuple[float, float, float], sweep: Sweep
 ) -> None:
-    pairs = directions.pairs
+    longest, unit, error = sizes
     rank = columns.rank
-    count, width, _ = pairs.shape
-    stages = len(starts) // TILE
+    count, width, stages = directions.starts.shape
     shift = math.ceil(math.log2(stages))
-    bars = np.empty(count)
-    tests = np.empty((count, 3), np.int32)
     lost = stages * math.sqrt(width) if shift else 0.0
-    unit = error = 0.0
-    for tile in range(-(-len(sweep.observed) // TILE)):
-        # The unit and the error only grow, so that a resample's test seldom changes from tile to tile.
-        own_unit, own_error = _round_tile(columns.first, tile, unit, rounded, starts)
-        is_coarser = own_unit > unit or own_error > error
-        unit = own_unit
-        error = max(error, own_error)
+    bars = np.full(count, np.nan)
+    tests = np.empty((count, 3), np.int32)
+    for tile in range(len(tiles)):
+        lowest, _ = span(sweep, tile)
         for b in range(count):
-            bar = max(sweep.reach[b], sweep.observed[tile * TILE])
-            if is_coarser or bar != bars[b]:
+            bar = max(sweep.bars[b], lowest) * sweep.twin.largest_gain
+            if bar != bars[b]:
                 bars[b] = bar
                 tests[b, 0], tests[b, 1], tests[b, 2] = _test(
                     directions, b, rank, longest, unit * (1 << shift), error, lost, bar
                 )
-        for b in range(0, count, 2):
-            c = min(b + 1, count - 1)
-            b_tested, c_tested = _squares(rounded, starts, pairs, b, c, 0, rank, shift)
-            b_others, c_others = _squares(rounded, starts, pairs, b, c, rank, width, shift)
-            _screen(b_tested, b_others, tests, b, sweep.buffers)
-            if c != b:
-                _screen(c_tested, c_others, tests, c, sweep.buffers)
+        if stages == 1:  # constants make the loop quicker
+            _screen_all(tiles[tile], directions, rank, 1, 0, tests, sweep.buffers)
+        else:
+            _screen_all(tiles[tile], directions, rank, stages, shift, tests, sweep.buffers)
         refine(columns, tile, sweep)

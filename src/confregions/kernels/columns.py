@@ -1,14 +1,13 @@
 """The columns that a kernel runs over, the score that it takes from each, and the t of a score."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
 
 from ..arrays import Floats, Ints
 from .compilation import compiled, inlined
-from .interpreted import interpreted_at_first
 from .lanes import BUNDLE, TILE, aligned
 
 # With x = ⟨weights, first column⟩ and y = ⟨weights, second column⟩, the score is:
@@ -79,25 +78,23 @@ def _gather(matrix: Floats, keep: Ints, bundles: Floats) -> None:
 
 
 @register_jitable(error_model="numpy")  # type: ignore[untyped-decorator]
-def tangent(a: float, w: float) -> float:
-    """tan θ for the largest θ at which w sin φ + a cos φ reaches sin θ for some φ ≤ θ; a ≥ 0."""
+def tangent(a: Any, w: Any) -> Any:
+    """tan θ for the largest θ at which w sin φ + a cos φ reaches sin θ for some φ ≤ θ; a ≥ 0.
+
+    It has no branches, so that it serves both arrays and compiled code.
+    """
     square = a * a + w * w
-    if square >= NEARLY_ONE:  # first, because rounding can hide w = 1
-        return math.inf
-    if a * a <= w * (1 - w):  # never where w < 0
-        return a / (1 - w)
-    return math.sqrt(square / (1 - square))
+    is_finite = square < NEARLY_ONE  # first, because rounding can hide w = 1
+    is_before_peak = is_finite & (a * a <= w * (1 - w))  # never where w < 0
+    before_peak = a / (1 - w * is_before_peak)
+    at_peak = np.sqrt(square / np.abs((1 - square) * is_finite))
+    return is_before_peak * before_peak + (1 - is_before_peak) * at_peak
 
 
-@interpreted_at_first(lambda a, _: 1.5e-6 * a.size)
-@compiled
 def tangents(a: Floats, w: Floats) -> Floats:
     """`tangent` of each entry of a matrix `a` with its row's w."""
-    result = np.empty(a.shape)
-    for b in range(a.shape[0]):
-        for k in range(a.shape[1]):
-            result[b, k] = tangent(a[b, k], w[b])
-    return result
+    with np.errstate(divide="ignore"):
+        return np.asarray(tangent(a, w[:, None]))
 
 
 def random_sums(columns: Columns) -> Floats:

@@ -11,13 +11,28 @@ import math
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
-from .columns import LEAST_RESIDUAL, LINEAR, RATIO, REFIT, Columns, columns_of, tangent
+from .columns import ANGLE, LEAST_RESIDUAL, LINEAR, RATIO, REFIT, Columns, columns_of, tangent
 from .compilation import called, compiled, inlined
 from .interpreted import Budget
-from .lanes import BUNDLE, TILE, Vector, add, at_least, divide, load_bundle, multiply, multiply_add, root, store
-from .records import Buffers, Sweep, extend_intervals, let_all_through, list_scores
+from .lanes import (
+    BUNDLE,
+    TILE,
+    Vector,
+    add,
+    at_least,
+    divide,
+    load_bundle,
+    multiply,
+    multiply_add,
+    prefetch,
+    root,
+    store,
+)
+from .records import Buffers, Sweep, extend_intervals, let_all_through, list_scores, set_bars
 from .signed_sums import AT_ONCE, signed_sums
 from .weights import Weights
+
+_ONES = np.ones(BUNDLE)
 
 
 @inlined
@@ -43,22 +58,6 @@ def plain_dot(weights: Array, columns: Floats) -> Floats:
 
 
 @inlined
-def _refitted(sums: Vector, bundles: Floats, bundle: int, weights: Array, b: int, rank: int) -> Vector:
-    """A bundle's REFIT scores, given the `sums` of the first direction."""
-    n = bundles.shape[1]
-    tested = multiply(sums, sums)
-    others = multiply(sums, 0.0)
-    for j in range(1, weights.shape[1] // n):
-        products = _dot(bundles, bundle, weights, b, j * n)
-        if j < rank:
-            tested = multiply_add(products, products, tested)
-        else:
-            others = multiply_add(products, products, others)
-    left = at_least(add(multiply(others, -1.0), 1.0), LEAST_RESIDUAL)
-    return divide(sums if rank == 1 else root(tested), root(left))
-
-
-@inlined
 def _angle_score(two_sided: bool, x: float, y: float, r: float) -> float:
     slope = tangent(max(x, 0.0) / r, (abs(y) if two_sided else y) / r)
     return r / math.sqrt(1 + 1 / (slope * slope))
@@ -69,7 +68,11 @@ def _products(bundles: Floats, bundle: int, buffers: Buffers, resamples: Array, 
     """`signed_sums`, for any weights."""
     if len(buffers.signs):
         return signed_sums(bundles[bundle], buffers.signs, resamples, bars, buffers.table, sums)
+    width = buffers.weights.shape[1]
     for at in range(len(resamples)):
+        following = np.intp(resamples[min(at + 2, len(resamples) - 1)])
+        for i in range(0, width, 8):  # a cache line at a time; the resamples are scattered
+            prefetch(buffers.weights, np.uintp(following * width + i))
         store(sums, at * BUNDLE, _dot(bundles, bundle, buffers.weights, resamples[at], 0))
     return len(resamples)
 
@@ -77,65 +80,80 @@ def _products(bundles: Floats, bundle: int, buffers: Buffers, resamples: Array, 
 @compiled
 def refine(columns: Columns, tile: int, sweep: Sweep) -> None:
     """Record the bundles of one tile that a screen let through."""
-    buffers = sweep.buffers
-    bars = sweep.reach if columns.form == LINEAR else sweep.reach[:0]
+    record, bars, buffers, twin, twin_record, lists = sweep
     for place in range(min(TILE // BUNDLE, len(columns.first) - tile * (TILE // BUNDLE))):
-        if sweep.n_closed[0] > len(sweep.closed):
+        if max(record.n_closed[0], twin_record.n_closed[0]) > len(record.closed):
             break
         bundle = tile * (TILE // BUNDLE) + place
+        column = bundle * BUNDLE
         for at in range(0, buffers.n_hits[place], AT_ONCE):
             resamples = buffers.hits[place, at : min(at + AT_ONCE, buffers.n_hits[place])]
-            resamples = resamples[: _products(columns.first, bundle, buffers, resamples, bars, buffers.firsts)]
-            if columns.form != LINEAR:
-                _scores(columns, bundle, buffers, resamples)
-            if sweep.lists:
-                list_scores(sweep, bundle * BUNDLE, resamples, columns.two_sided)
+            drop_below = bars if columns.form == LINEAR else bars[:0]
+            resamples = resamples[: _products(columns.first, bundle, buffers, resamples, drop_below, buffers.firsts)]
+            _second_sums(twin.columns, bundle, buffers, resamples)
+            scores = _scores(columns, bundle, twin.gains[:0], buffers, len(resamples))
+            if lists:
+                list_scores(record, column, resamples, scores, columns.two_sided)
             else:
-                extend_intervals(sweep, bundle * BUNDLE, resamples, columns.two_sided)
+                extend_intervals(record, column, resamples, scores, columns.two_sided)
+            if len(twin.gains):
+                scores = _scores(twin.columns, bundle, twin.gains, buffers, len(resamples))
+                extend_intervals(twin_record, column, resamples, scores, columns.two_sided)
+                set_bars(sweep, min(column + BUNDLE, len(record.levels) - 1), resamples)
     buffers.n_hits[:] = 0
 
 
 @called
-def _scores(columns: Columns, bundle: int, buffers: Buffers, resamples: Array) -> None:
-    """Turn the first sums into scores. Two-sided scores keep the sign of their sum."""
-    first, second, roots, form, two_sided, rank = columns
-    sums = buffers.firsts
-    seconds = buffers.seconds
-    if form != REFIT:
-        _products(second, bundle, buffers, resamples, seconds[:0], seconds)
-    for at in range(len(resamples)):
-        x = load_bundle(sums, at * BUNDLE)
-        if form == REFIT:
-            store(sums, at * BUNDLE, _refitted(x, first, bundle, buffers.weights, resamples[at], rank))
+def _second_sums(columns: Columns, bundle: int, buffers: Buffers, resamples: Array) -> None:
+    """Fill `buffers.seconds`. For an F test, the first sums become |x|."""
+    first, second, _, form, _, rank = columns
+    if form in (RATIO, ANGLE):
+        _products(second, bundle, buffers, resamples, buffers.seconds[:0], buffers.seconds)
+    n = first.shape[1]
+    for at in range(len(resamples) if form == REFIT else 0):
+        x = load_bundle(buffers.firsts, at * BUNDLE)
+        tested = multiply(x, x)
+        others = multiply(x, 0.0)
+        for j in range(1, buffers.weights.shape[1] // n):
+            products = _dot(first, bundle, buffers.weights, resamples[at], j * n)
+            if j < rank:
+                tested = multiply_add(products, products, tested)
+            else:
+                others = multiply_add(products, products, others)
+        store(buffers.firsts, at * BUNDLE, x if rank == 1 else root(tested))
+        store(buffers.seconds, at * BUNDLE, others)
+
+
+@called
+def _scores(columns: Columns, bundle: int, gains: Floats, buffers: Buffers, count: int) -> Floats:
+    """From the sums in the buffers. Two-sided scores keep the sign of their sum."""
+    _, _, roots, form, two_sided, _ = columns
+    _, _, _, firsts, seconds, scores, _, _ = buffers
+    if form == LINEAR and not len(gains):
+        return firsts
+    gain = load_bundle(gains, bundle * BUNDLE) if len(gains) else load_bundle(_ONES, 0)
+    for at in range(0, count * BUNDLE, BUNDLE):
+        x = multiply(load_bundle(firsts, at), gain)
+        y = load_bundle(seconds, at)
+        if form == LINEAR:
+            store(scores, at, x)
         elif form == RATIO:
-            store(sums, at * BUNDLE, divide(x, root(add(load_bundle(seconds, at * BUNDLE), 1.0))))
+            store(scores, at, divide(x, root(add(y, 1.0))))
+        elif form == REFIT:
+            left = add(multiply(multiply(y, multiply(gain, gain)), -1.0), 1.0)
+            store(scores, at, divide(x, root(at_least(left, LEAST_RESIDUAL))))
         else:
-            for i in range(at * BUNDLE, (at + 1) * BUNDLE):
-                r = roots[bundle * BUNDLE + i % BUNDLE]
-                score = _angle_score(two_sided, abs(sums[i]) if two_sided else sums[i], seconds[i], r)
-                sums[i] = math.copysign(score, sums[i]) if two_sided else score
+            for i in range(at, at + BUNDLE):
+                r = roots[bundle * BUNDLE + i - at]
+                score = _angle_score(two_sided, abs(firsts[i]) if two_sided else firsts[i], seconds[i], r)
+                scores[i] = math.copysign(score, firsts[i]) if two_sided else score
+    return scores
 
 
 def sweep_unscreened(columns: Columns, weights: Weights, sweep: Sweep) -> None:
-    for tile in range(-(-len(sweep.observed) // TILE)):
+    for tile in range(-(-len(sweep.record.levels) // TILE)):
         let_all_through(sweep.buffers)
         refine(columns, tile, sweep)
-
-
-@compiled
-def sweep_listed(columns: Columns, pairs: Ints, sweep: Sweep) -> None:
-    """Record only the `pairs`, which are sorted. Each is a bundle times 2³², plus a resample."""
-    hits = sweep.buffers.hits
-    n_hits = sweep.buffers.n_hits
-    per_tile = TILE // BUNDLE
-    for at in range(len(pairs)):
-        following = pairs[at + 1] if at + 1 < len(pairs) else -1
-        tile, place = divmod(pairs[at] >> 32, per_tile)
-        if following != pairs[at]:
-            hits[place, n_hits[place]] = pairs[at] & (2**32 - 1)
-            n_hits[place] += 1
-        if (following >> 32) // per_tile != tile:
-            refine(columns, tile, sweep)
 
 
 def scores_at(columns: Columns, weights: Weights, resamples: Ints, places: Ints) -> Floats:
@@ -149,9 +167,8 @@ def _scores_at(columns: Columns, buffers: Buffers, resamples: Array, places: Int
     for at in range(len(places)):
         bundle, lane = divmod(places[at], BUNDLE)
         _products(columns.first, bundle, buffers, resamples[at : at + 1], scores[:0], buffers.firsts)
-        if columns.form != LINEAR:
-            _scores(columns, bundle, buffers, resamples[at : at + 1])
-        scores[at] = buffers.firsts[lane]
+        _second_sums(columns, bundle, buffers, resamples[at : at + 1])
+        scores[at] = _scores(columns, bundle, scores[:0], buffers, 1)[lane]
     return scores
 
 
@@ -170,9 +187,9 @@ def products(weights: Weights, matrix: Floats, keep: Ints) -> Floats:
     return result.reshape(len(weights), -1)[:, : len(keep)]
 
 
-_BUDGET = Budget(refine, 3.0)  # the screens take several times as long to compile
+SCREENS = Budget(refine, 3.0)  # the screens take several times as long to compile
 
 
 def is_plain_yet(weights: Weights, n_columns: int) -> bool:
     """Whether so small a job should be done in plain NumPy, rather than wait for the compiler."""
-    return _BUDGET.allows(lambda: n_columns * (1e-8 * len(weights) + 2e-10 * len(weights) * weights.n))
+    return SCREENS.allows(lambda: n_columns * (1e-8 * len(weights) + 2e-10 * len(weights) * weights.n))

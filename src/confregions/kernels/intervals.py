@@ -1,7 +1,6 @@
 """Unions of intervals, one union a resample: all that one chunk's step-down sweep needs to tell the others."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -33,7 +32,7 @@ class Cover:
         resample, first = np.divmod(np.flatnonzero(opens), max(1, len(observed)))
         return cls(np.column_stack([resample, observed[first], reach[closes]]))
 
-    def union(self, other: "Cover", limit: int) -> "Cover":
+    def union(self, other: "Cover", limit: float = np.inf) -> "Cover":
         merged = np.empty((len(self.rows) + len(other.rows), 3))
         size = _merge(self.rows, other.rows, merged)
         if size > limit:
@@ -47,15 +46,11 @@ class Cover:
 
     def depth(self, points: Floats, repeats: Ints | None = None) -> Ints:
         """How many resamples cover each of the sorted `points`, counting each as often as it `repeats`."""
-
-        def before(ends: Floats, side: Literal["left", "right"]) -> Ints:
-            places = np.searchsorted(np.sort(ends), points, side)
-            if repeats is None or repeats.max() == 1:
-                return places
-            counts = repeats[self.rows[np.argsort(ends), 0].astype(np.intp)]
-            return np.asarray(np.cumulative_sum(counts, include_initial=True)[places])
-
-        return before(self.rows[:, 1], "right") - before(self.rows[:, 2], "left")
+        resamples, starts, ends = self.rows.T
+        counts = None if repeats is None else repeats[resamples.astype(np.intp)]
+        opened = np.bincount(np.searchsorted(points, starts, "left"), counts, len(points) + 1)
+        closed = np.bincount(np.searchsorted(points, ends, "right"), counts, len(points) + 1)
+        return np.cumsum(opened - closed, dtype=np.intp)[:-1]
 
 
 @interpreted_at_first(lambda _left, _right, merged: 3e-6 * len(merged))

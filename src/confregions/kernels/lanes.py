@@ -276,19 +276,18 @@ def lanes_above(_: Any, lanes: Any, cut: Any) -> Any:
 
 @_operation
 def pair_products(_: Any, array: Any, offset: Any, pair: Any) -> Any:
-    """a₀ b₀ + a₁ b₁ in int16, for each of a tile's pairs of int8 and the two bytes of `pair`, which are below 128."""
+    """a₀ b₀ + a₁ b₁ in int16, for each of a tile's pairs of unsigned bytes. `pair` holds two signed ones, twice."""
     lanes = _Lanes(types.int16, TILE)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pick = partial(_pick, builder)
         whole = _Lanes(types.int8, 2 * TILE)
         ours = builder.load(_address(context, builder, array, args[0], args[1], whole), align=1)
-        theirs = builder.bitcast(_spread(context, builder, args[2], pair, lanes), ours.type)
+        theirs = builder.bitcast(_spread(context, builder, args[2], pair, _Lanes(pair, TILE // 2)), ours.type)
         features = context.codegen().magic_tuple()[2]
         if "+avx2" not in features:
-            products = builder.mul(
-                *(builder.sext(side, ir.VectorType(ir.IntType(16), 2 * TILE)) for side in (ours, theirs))
-            )
+            wide = ir.VectorType(ir.IntType(16), 2 * TILE)
+            products = builder.mul(builder.zext(ours, wide), builder.sext(theirs, wide))
             return builder.add(*(pick(products, products, range(start, 2 * TILE, 2)) for start in (0, 1)))
         # LLVM doesn't find this instruction by itself.
         width, name = (64, "avx512.pmaddubs.w.512") if "+avx512bw" in features else (32, "avx2.pmadd.ub.sw")
@@ -296,7 +295,7 @@ def pair_products(_: Any, array: Any, offset: Any, pair: Any) -> Any:
         multiply = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.{name}")
         factors = pick(theirs, theirs, range(width))
         starts = range(0, 2 * TILE, width)
-        parts = [builder.call(multiply, [factors, pick(ours, ours, range(at, at + width))]) for at in starts]
+        parts = [builder.call(multiply, [pick(ours, ours, range(at, at + width)), factors]) for at in starts]
         while len(parts) > 1:
             parts = [pick(parts[at], parts[at + 1], range(2 * parts[0].type.count)) for at in range(0, len(parts), 2)]
         return parts[0]

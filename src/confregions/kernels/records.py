@@ -11,7 +11,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..arrays import Array, Floats, Ints
-from .columns import ANGLE, RATIO
+from .columns import ANGLE, RATIO, Columns
 from .compilation import called, compiled, inlined
 from .lanes import (
     BUNDLE,
@@ -37,8 +37,9 @@ class Buffers(NamedTuple):
     signs: Array  # packed; empty for other weights
     weights: Array  # float64; empty for signs
     table: Floats
-    firsts: Floats
-    seconds: Floats
+    firsts: Floats  # x, as in `columns`
+    seconds: Floats  # y, or a refit's |y|²
+    scores: Floats
     hits: Array  # for each bundle of a tile, the resamples that a screen let through
     n_hits: Ints
 
@@ -47,29 +48,89 @@ class Buffers(NamedTuple):
         stored = weights.stored
         signs = stored if stored.dtype == np.uint8 else np.empty((0, 0), np.uint8)
         others = stored if stored.dtype == np.float64 else np.empty((0, 0), np.float64)
-        firsts, seconds = aligned(2 * AT_ONCE * BUNDLE, np.float64).reshape(2, -1)
+        firsts, seconds, scores = aligned(3 * AT_ONCE * BUNDLE, np.float64).reshape(3, -1)
         hits = np.empty((TILE // BUNDLE, len(weights)), np.uint32)
-        return cls(signs, others, new_table(), firsts, seconds, hits, np.zeros(len(hits), np.intp))
+        return cls(signs, others, new_table(), firsts, seconds, scores, hits, np.zeros(len(hits), np.intp))
+
+
+class Record(NamedTuple):
+    """What one statistic's scores have reached so far. A column's observed score is here called its level.
+
+    A column whose score reaches its level covers the interval [level, score]. Each resample has one open interval,
+    which grows; one that can't be joined to it goes to `closed`. That is rare if the columns come roughly in rising
+    order of their levels. If all levels are -inf, the end of the open interval is the plain maximum.
+    """
+
+    levels: Floats
+    floors: Floats  # the least level from each column on
+    start: Floats  # of each resample's open interval
+    reach: Floats  # the end of that interval
+    closed: Floats  # rows of (resample, start, reach), or of (resample, column, score)
+    n_closed: Ints  # one number; once it exceeds the room in `closed`, the sweep is given up
+
+    @classmethod
+    def of(cls, levels: Floats, reach: Floats, capacity: int) -> "Record":
+        floors = np.minimum.accumulate(levels[::-1])[::-1].copy()
+        return cls(levels, floors, np.full(len(reach), -np.inf), reach, np.empty((capacity, 3)), np.zeros(1, np.intp))
+
+
+class Twin(NamedTuple):
+    """A second statistic that shares a sweep. Its x is the swept column's times a gain, and so is a refit's y."""
+
+    columns: Columns
+    gains: Floats  # for each column; at least 1
+    largest_gain: float = 1.0
+    least: float = 1.0  # a RATIO's 1 + y is at least `least` + `curvature` · x²
+    curvature: float = 0.0
 
 
 class Sweep(NamedTuple):
-    """The state of a pass over columns in rising order of their observed scores, here called levels.
-
-    A column whose score reaches its level covers the interval [level, score]. Each resample has one open interval,
-    which grows; when a level lies beyond its end, it goes to `closed` and another opens. If all levels are -inf,
-    the end of the open interval is the plain maximum.
+    """The state of a pass over columns in rising order of their levels.
 
     A sweep that `lists` keeps no intervals. Every score above its level and its resample's reach goes to `closed`,
     with the sign of its sum.
     """
 
-    observed: Floats  # each column's level
-    start: Floats  # of each resample's open interval
-    reach: Floats  # the end of that interval
-    closed: Floats  # rows of (resample, start, reach), or of (resample, column, score)
-    n_closed: Ints  # one number; once it exceeds the room in `closed`, the sweep is given up
+    record: Record
+    bars: Floats  # for each resample; no lower score changes a record
     buffers: Buffers
-    lists: bool = False
+    twin: Twin  # it has no gains if there is none
+    twin_record: Record
+    lists: bool
+
+    @classmethod
+    def alone(cls, columns: Columns, weights: Weights, record: Record, lists: bool = False) -> "Sweep":
+        return cls(record, record.reach, Buffers.of(weights), Twin(columns, np.empty(0)), record, lists)
+
+
+@inlined
+def _needed(twin: Twin, score: float) -> float:
+    """The least swept score at which the twin's may reach `score`. The bound says nothing of negative ones."""
+    shrunk = score * math.sqrt(twin.least / max(1 - twin.curvature * score * score, 1e-6)) / twin.largest_gain
+    return shrunk if score > 0 else -math.inf
+
+
+@inlined
+def span(sweep: Sweep, tile: int) -> tuple[float, float]:
+    """The least score that can matter in a tile, and the reach beyond which only the tile's largest does."""
+    levels = sweep.record.levels
+    lowest = sweep.record.floors[tile * TILE]
+    if len(sweep.twin.gains):
+        return min(lowest, _needed(sweep.twin, sweep.twin_record.floors[tile * TILE])), math.inf
+    return lowest, math.inf if sweep.lists else levels[min(len(levels), (tile + 1) * TILE) - 1]
+
+
+@inlined
+def _bar(record: Record, b: int, column: int) -> float:
+    """A column from here on whose level is below the open interval may add to the record with any score."""
+    return record.reach[b] if record.start[b] <= record.floors[column] else -math.inf
+
+
+@compiled
+def set_bars(sweep: Sweep, column: int, resamples: Array) -> None:
+    """For the columns from this one on, in a sweep with a twin."""
+    for b in resamples:
+        sweep.bars[b] = min(_bar(sweep.record, b, column), _needed(sweep.twin, _bar(sweep.twin_record, b, column)))
 
 
 @inlined
@@ -147,75 +208,51 @@ def _close(closed: Floats, n_closed: Ints, b: int, first: float, second: float) 
 
 
 @called
-def list_scores(sweep: Sweep, column: int, resamples: Array, two_sided: bool) -> None:
-    """List the scores above the level, for the bundle that starts at `column`. They are in `buffers.firsts`."""
-    sums = sweep.buffers.firsts
-    level = sweep.observed[column]
-    reach = sweep.reach
-    closed = sweep.closed
-    n_closed = sweep.n_closed
-    real = (1 << min(BUNDLE, len(sweep.observed) - column)) - 1  # the lanes that are not padding
+def list_scores(record: Record, column: int, resamples: Array, scores: Floats, two_sided: bool) -> None:
+    """List the scores above the level, for the bundle that starts at `column`."""
+    levels, _, _, reach, closed, n_closed = record
+    real = (1 << min(BUNDLE, len(levels) - column)) - 1  # the lanes that are not padding
     for at in range(len(resamples)):
-        values = load_bundle(sums, at * BUNDLE)
-        beyond = lanes_above(magnitude(values) if two_sided else values, max(level, reach[resamples[at]])) & real
+        values = load_bundle(scores, at * BUNDLE)
+        bar = max(levels[column], reach[resamples[at]])
+        beyond = lanes_above(magnitude(values) if two_sided else values, bar) & real
         while beyond:
             lane = trailing_zeros(beyond)
-            _close(closed, n_closed, resamples[at], column + lane, sums[at * BUNDLE + lane])
+            _close(closed, n_closed, resamples[at], column + lane, scores[at * BUNDLE + lane])
             beyond &= beyond - 1
 
 
 @called
-def extend_intervals(sweep: Sweep, column: int, resamples: Array, two_sided: bool) -> None:
-    """Update the intervals from the bundle that starts at `column`. Its scores are in `buffers.firsts`."""
-    observed, start, reach, closed, n_closed, buffers, _ = sweep
-    sums = buffers.firsts
-    lowest = np.nextafter(observed[column], -np.inf)
-    highest = observed[column + BUNDLE - 1]
+def extend_intervals(record: Record, column: int, resamples: Array, scores: Floats, two_sided: bool) -> None:
+    """Update the intervals from the bundle that starts at `column`."""
+    levels, floors, start, reach, closed, n_closed = record
+    lowest = floors[column]
+    just_below = np.nextafter(lowest, -np.inf)
+    highest = peak(load_bundle(levels, column))
     for at in range(len(resamples)):
         b = resamples[at]
-        values = load_bundle(sums, at * BUNDLE)
+        values = load_bundle(scores, at * BUNDLE)
         values = magnitude(values) if two_sided else values
-        if reach[b] >= highest:
+        if start[b] <= lowest and reach[b] >= highest:
             if lanes_above(values, reach[b]):
                 reach[b] = peak(values)
             continue
-        beyond = lanes_above(values, max(reach[b], lowest))
+        beyond = lanes_above(values, max(_bar(record, b, column), just_below))
         while beyond:
             lane = trailing_zeros(beyond)
             beyond &= beyond - 1
-            level = observed[column + lane]
-            score = sums[at * BUNDLE + lane]
+            level = levels[column + lane]
+            score = scores[at * BUNDLE + lane]
             score = abs(score) if two_sided else score
-            if score < level or score <= reach[b]:
+            if score < level:
                 continue
-            if level > reach[b]:
+            if floors[column + lane] > reach[b] or reach[b] == -math.inf:  # no later column can extend the open one
                 if reach[b] > -math.inf:
                     _close(closed, n_closed, b, start[b], reach[b])
                 start[b] = level
-            reach[b] = score
-
-
-@compiled
-def all_intervals(closed: Floats, start: Floats, reach: Floats) -> Floats:
-    """The closed and the open ones, as rows in the order of the resamples."""
-    places = np.zeros(len(reach), np.intp)
-    total = 0
-    for i in range(len(closed)):
-        places[int(closed[i, 0])] += 1
-    for b in range(len(reach)):
-        end = total + places[b] + (reach[b] > -math.inf)
-        places[b] = total
-        total = end
-    rows = np.empty((total, 3))
-    for i in range(len(closed)):
-        b = int(closed[i, 0])
-        rows[places[b], 0] = b
-        rows[places[b], 1] = closed[i, 1]
-        rows[places[b], 2] = closed[i, 2]
-        places[b] += 1
-    for b in range(len(reach)):
-        if reach[b] > -math.inf:
-            rows[places[b], 0] = b
-            rows[places[b], 1] = start[b]
-            rows[places[b], 2] = reach[b]
-    return rows
+                reach[b] = score
+            elif score < start[b] or level > reach[b]:
+                _close(closed, n_closed, b, level, score)
+            else:
+                start[b] = min(start[b], level)
+                reach[b] = max(reach[b], score)

@@ -34,7 +34,7 @@ from .lanes import (
     shift_right,
     store,
 )
-from .records import Sweep, gain, let_all_through, let_through, linear_mask, may_reach, paired_mask
+from .records import Sweep, gain, let_all_through, let_through, linear_mask, may_reach, paired_mask, span
 from .weights import Picks, Weights
 
 _UNROLLED = 5  # groups; for so few, the set-up of a loop would cost as much as the sums
@@ -71,11 +71,11 @@ def sweep_subset_sums(columns: Columns, weights: Weights, sweep: Sweep) -> None:
     done = 0
     screened, offsets = _screened(columns, weights)
     # Bytes halve the traffic, and so the time, but let more through. That pays where little reaches the bar.
-    lists_many = sweep.lists and sweep.reach.max() == -math.inf
+    lists_many = sweep.lists and sweep.bars.max() == -math.inf
     if not (lists_many or len(offsets)) and len(weights) >= 1000 and weights.n <= 64:
         picks = weights.picks(1)
         done = _sweep_bytes(columns, picks, _Workspace.of(picks, np.int8), aligned(32 * TILE, np.int16), sweep)
-    if done * TILE < len(sweep.observed):
+    if done * TILE < len(sweep.record.levels):
         picks = weights.picks(2)
         _sweep_linear(columns, screened, offsets, picks, _Workspace.of(picks, np.int16), done, sweep)
 
@@ -216,11 +216,9 @@ def _screen(
     """The last stage of a linear score. With `offsets`, the tile holds only what `_screened` leaves."""
     _, table, carried = workspace
     scale, shift, error, largest = rounding
-    observed = sweep.observed
-    reach = sweep.reach
+    reach = sweep.bars
     is_whole = len(offsets) == 0
-    lowest = observed[tile * TILE]
-    highest = observed[min(len(observed), (tile + 1) * TILE) - 1]
+    lowest, highest = span(sweep, tile)
     cuts = np.empty(len(reach), table.dtype)
     found = np.empty(len(reach), np.uint32)
     most = np.iinfo(table.dtype).max
@@ -237,6 +235,8 @@ def _screen(
     # With constants for its switches, the loop is up to a quarter quicker.
     if two_sided and groups == 4 and not carries:
         count = _passing(table, rows, 4, 0, carried, False, True, cuts, found)
+    elif two_sided and groups == 8 and not carries:
+        count = _passing(table, rows, 8, 0, carried, False, True, cuts, found)
     elif not carries:
         count = _passing(table, rows, groups, 0, carried, False, two_sided, cuts, found)
     else:
@@ -244,7 +244,7 @@ def _screen(
     for b in found[:count]:
         sums = _sums(table, rows, b, groups, shift, carried, carries)
         bar = (max(reach[b], lowest) - (0.0 if is_whole else offsets[b])) * scale
-        only_top = is_whole and reach[b] >= highest and not sweep.lists
+        only_top = is_whole and reach[b] >= highest
         let_through(hits, n_hits, b, linear_mask(sums, two_sided, bar, error, only_top))
 
 
@@ -259,13 +259,13 @@ def _sweep_linear(
     sweep: Sweep,
 ) -> None:
     in_vain = 0  # consecutive tiles in which the screen let nearly every bundle through
-    for tile in range(first_tile, -(-len(sweep.observed) // TILE)):
+    for tile in range(first_tile, -(-len(sweep.record.levels) // TILE)):
         if in_vain >= 2 and tile % 16:
             let_all_through(sweep.buffers)
         else:
             rounding, groups = _prepare(screened, tile, picks, workspace)
             _screen(workspace, picks.rows[-1], groups, rounding, offsets, tile, columns.two_sided, sweep)
-            in_vain = in_vain + 1 if sweep.buffers.n_hits.sum() > 7 * len(sweep.reach) else 0
+            in_vain = in_vain + 1 if sweep.buffers.n_hits.sum() > 7 * len(sweep.bars) else 0
         refine(columns, tile, sweep)
 
 
@@ -281,7 +281,7 @@ def _sweep_bytes(columns: Columns, picks: Picks, workspace: _Workspace, halves: 
     half = bits // 2
     lows = halves[: 16 * TILE]
     highs = halves[16 * TILE :]
-    n_tiles = -(-len(sweep.observed) // TILE)
+    n_tiles = -(-len(sweep.record.levels) // TILE)
     n_hits = 0
     for tile in range(n_tiles):
         scale, _, error, largest = _round_tile(columns.first, tile, groups * bits, 128 * groups + 256, rounded)
@@ -294,9 +294,9 @@ def _sweep_bytes(columns: Columns, picks: Picks, workspace: _Workspace, halves: 
                 for low in range(1 << half):
                     store(table, (first + low) * TILE, high_bytes(add(upper, load_tile(lows, low * TILE))))
         rounding = _Rounding(scale / 256, 0, error / 256 + groups / 2, largest)
-        _screen(workspace, picks.rows[0], groups, rounding, sweep.reach[:0], tile, columns.two_sided, sweep)
+        _screen(workspace, picks.rows[0], groups, rounding, sweep.bars[:0], tile, columns.two_sided, sweep)
         n_hits += sweep.buffers.n_hits.sum() if tile else 0  # the first tile may have no bar yet
-        if n_hits > (2 + tile / 2) * len(sweep.reach):
+        if n_hits > (2 + tile / 2) * len(sweep.bars):
             sweep.buffers.n_hits[:] = 0
             return tile
         refine(columns, tile, sweep)
@@ -310,8 +310,8 @@ def _sweep_paired(
     _, x_table, x_carried = x_workspace
     _, y_table, y_carried = y_workspace
     rows = picks.rows[-1]
-    observed = sweep.observed
-    reach = sweep.reach
+    observed = sweep.record.levels
+    reach = sweep.bars
     carries = len(picks.rows) > 1
     for tile in range(-(-len(observed) // TILE)):
         (x_scale, x_shift, x_error, _), groups = _prepare(columns.first, tile, picks, x_workspace)

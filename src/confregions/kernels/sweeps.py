@@ -6,15 +6,15 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats
 from .blas_tiles import sweep_blas
 from .byte_products import suits_bytes, sweep_byte_products
-from .columns import LINEAR, REFIT, Columns, padded
-from .exact import sweep_listed, sweep_unscreened
+from .columns import LINEAR, REFIT, Columns, columns_of, padded
+from .exact import refine, sweep_unscreened
 from .exceedances import Cut
 from .intervals import Cover, TooManyIntervalsError
 from .lanes import BUNDLE
-from .records import Buffers, Sweep, all_intervals
+from .records import Buffers, Record, Sweep, Twin, set_bars
 from .subset_sums import MAX_ROWS, sweep_subset_sums
 from .weights import Weights
 
@@ -22,41 +22,64 @@ from .weights import Weights
 def maxima(columns: Columns, weights: Weights, known: Floats | None) -> Floats:
     """Each resample's largest score; -inf without columns."""
     reach = np.full(len(weights), -np.inf) if known is None else known.copy()
-    observed = np.full(len(columns.first) * BUNDLE, -np.inf)
-    start = np.empty(len(weights))
-    closed = np.empty((0, 3))
-    _sweep(columns, weights, Sweep(observed, start, reach, closed, np.zeros(1, np.intp), Buffers.of(weights)))
+    record = Record.of(np.full(len(columns.first) * BUNDLE, -np.inf), reach, 0)
+    _sweep(columns, weights, Sweep.alone(columns, weights, record))
     return reach
 
 
-def cover(
-    columns: Columns, observed: Floats, weights: Weights, known: Cover | None, only: tuple[Ints, Ints] | None = None
-) -> Cover:
-    """Each resample's union of the intervals [level, score], over columns sorted by their levels, `observed`.
+def cover(columns: Columns, observed: Floats, weights: Weights, known: Cover | None) -> Cover:
+    """Each resample's union of the intervals [level, score], over columns sorted by their levels, `observed`."""
+    record = _record(observed, weights, known)
+    sweep = Sweep.alone(columns, weights, record)
+    if known is not None:
+        _first_bundle(columns, sweep._replace(bars=np.full(len(weights), -np.inf)))
+    _sweep(columns, weights, sweep)
+    return _union(record)
 
-    `only` has resamples and columns, if the caller knows that no other pairs of them add to `known`.
-    """
-    count = len(weights)
-    start = np.full(count, -np.inf)
-    reach = np.full(count, -np.inf)
-    if known is not None and len(observed):
-        resamples, starts, ends = known.around(observed[0])
-        start[resamples] = starts
-        reach[resamples] = ends
+
+def two_covers(
+    columns: Columns, twin: Twin, observed: list[Floats], weights: Weights, known: list[Cover] | None
+) -> list[Cover]:
+    """`cover` of the columns and of their twin, from one sweep. The weakest columns should come first."""
+    own, twins = (
+        _record(levels, weights, cover) for levels, cover in zip(observed, known or (None, None), strict=True)
+    )
+    sweep = Sweep(own, np.full(len(weights), -np.inf), Buffers.of(weights), twin, twins, False)
+    if known is not None:
+        set_bars(sweep, 0, np.arange(len(weights), dtype=np.uint32))
+        _first_bundle(columns, sweep)
+    _sweep(columns, weights, sweep)
+    return [_union(own), _union(twins)]
+
+
+def _record(observed: Floats, weights: Weights, known: Cover | None) -> Record:
     # A first sweep has little room, so that it fails early. The caller then tries again with the distinct resamples
     # only. That sweep gets more room, since some resamples may still tie with every column.
-    capacity = 4 * (count + len(observed)) + (2**15 if weights.repeats is None else 2**20)
-    closed = np.empty((capacity, 3))
-    n_closed = np.zeros(1, np.intp)
-    levels = observed[padded(np.arange(len(observed)))]
-    sweep = Sweep(levels, start, reach, closed, n_closed, Buffers.of(weights))
-    if only is None:
-        _sweep(columns, weights, sweep)
-    else:
-        sweep_listed(columns, np.sort(only[1] // BUNDLE << 32 | only[0]), sweep)
-    if n_closed[0] > len(closed):
+    capacity = 4 * (len(weights) + len(observed)) + (2**15 if weights.repeats is None else 2**20)
+    record = Record.of(observed[padded(np.arange(len(observed)))], np.full(len(weights), -np.inf), capacity)
+    if known is not None and len(observed) > BUNDLE:
+        resamples, starts, ends = known.around(record.floors[BUNDLE])
+        record.start[resamples] = starts
+        record.reach[resamples] = ends
+    return record
+
+
+def _first_bundle(columns: Columns, sweep: Sweep) -> None:
+    """The weakest columns may lie below a resample's open interval, and then no screen can skip them."""
+    own, twins = (record.start > record.floors.min(initial=np.inf) for record in (sweep.record, sweep.twin_record))
+    resamples = np.flatnonzero(own | twins)
+    sweep.buffers.hits[0, : len(resamples)] = resamples
+    sweep.buffers.n_hits[0] = len(resamples)
+    refine(columns, 0, sweep)
+
+
+def _union(record: Record) -> Cover:
+    if record.n_closed[0] > len(record.closed):
         raise TooManyIntervalsError
-    return Cover(all_intervals(closed[: n_closed[0]], start, reach))
+    closed = record.closed[: record.n_closed[0]]
+    opened = np.flatnonzero(record.reach > -np.inf)
+    still_open = Cover(np.column_stack([opened, record.start[opened], record.reach[opened]]))
+    return still_open.union(Cover(closed[np.lexsort((closed[:, 1], closed[:, 0]))])) if len(closed) else still_open
 
 
 def exceedances(columns: Columns, n_columns: int, cut: Cut, weights: Weights) -> Floats:
@@ -73,10 +96,9 @@ def exceedances(columns: Columns, n_columns: int, cut: Cut, weights: Weights) ->
 
 def listed(columns: Columns, levels: Floats, reach: Floats, weights: Weights, capacity: int) -> Floats | None:
     """Rows that include all scores above both their column's level and their resample's reach. None if too many."""
-    rows = np.empty((capacity, 3))
-    n_rows = np.zeros(1, np.intp)
-    _sweep(columns, weights, Sweep(levels, reach, reach, rows, n_rows, Buffers.of(weights), lists=True))
-    return rows[: n_rows[0]] if n_rows[0] <= capacity else None
+    record = Record.of(levels, reach, capacity)
+    _sweep(columns, weights, Sweep.alone(columns, weights, record, lists=True))
+    return record.closed[: record.n_closed[0]] if record.n_closed[0] <= capacity else None
 
 
 def _sweep(columns: Columns, weights: Weights, sweep: Sweep) -> None:
@@ -84,11 +106,25 @@ def _sweep(columns: Columns, weights: Weights, sweep: Sweep) -> None:
     # long columns, `signed_sums` does about a dozen bundles in the same time.
     if len(columns.first) <= (16 if weights.are_signs and weights.n > 256 else 2):
         sweep_unscreened(columns, weights, sweep)
-    elif columns.form == REFIT or (columns.form == LINEAR and not weights.are_signs and suits_bytes(columns)):
-        sweep_byte_products(columns, weights, sweep)
+    elif columns.form == REFIT and len(columns.first) <= 16 and weights.n > 512:
+        _sweep_products(columns, weights, sweep)
+    elif not weights.are_signs and columns.form in (LINEAR, REFIT):
+        (sweep_byte_products if suits_bytes(columns) else sweep_blas)(columns, weights, sweep)
     elif weights.are_signs and weights.n <= MAX_ROWS:
         sweep_subset_sums(columns, weights, sweep)
-    elif not weights.are_signs and columns.form == LINEAR:
-        sweep_blas(columns, weights, sweep)
     else:
         sweep_unscreened(columns, weights, sweep)
+
+
+def _sweep_products(columns: Columns, weights: Weights, sweep: Sweep) -> None:
+    """For a few long columns, where one matrix product is quicker than any screen.
+
+    Its entries then serve as weights, and unit vectors as the columns that pick them out.
+    """
+    n = columns.first.shape[1]
+    products = weights.matrix.reshape(-1, n) @ columns.first.swapaxes(0, 1).reshape(n, -1)
+    size = products.shape[1]
+    picks = columns._replace(first=columns_of(np.eye(size), np.arange(size)).first)
+    weights = Weights(products.reshape(len(weights), -1))
+    twin = sweep.twin._replace(columns=picks)
+    sweep_unscreened(picks, weights, sweep._replace(buffers=Buffers.of(weights), twin=twin))

@@ -247,8 +247,8 @@ def _flood(
     two = np.uintp(2)
     for i in range(count):
         at = first + i * step
-        if i + 2 * _AHEAD < count:
-            start, stop = row_of(starts, width, bits[np.uintp(at + 2 * _AHEAD * step)] & mask)
+        if i + 4 * _AHEAD < count:
+            start, stop = row_of(starts, width, bits[np.uintp(at + 4 * _AHEAD * step)] & mask)
             prefetch(neighbours, start)
             prefetch(neighbours, stop - one)
             start, stop = row_of(starts, width, bits[np.uintp(at + _AHEAD * step)] & mask)

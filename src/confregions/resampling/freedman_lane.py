@@ -14,6 +14,7 @@ import numpy as np
 
 from ..arrays import Array, Floats, Ints
 from ..citations import FREEDMAN
+from ..kernels.shuffles import shuffled
 from ..sides import Side
 from .permutations import subsets
 from .scheme import MovedDirections, ResamplingScheme
@@ -68,16 +69,15 @@ class FreedmanLanePermutations(MovedDirections):
         return None if self.size <= n_resamples else (self.name, self.page, *(rows.tobytes() for rows in self.blocks))
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
-        orders = np.empty((count, self.n), np.intp)
-        for rows in self._blocks_by_size:
-            orders[:, rows] = rng.permuted(np.broadcast_to(rows, (count, *rows.shape)), axis=2)
-        return self._moved(orders)
+        orders = np.hstack([shuffled(rng, rows, count).reshape(count, -1) for rows in self._blocks_by_size])
+        places = np.concatenate(self._blocks_by_size, axis=None)
+        return self._moved(orders if (np.diff(places) > 0).all() else orders.take(np.argsort(places), axis=1))
 
     def members(self, ranks: Ints) -> Array:
         return self._moved(self._orders(ranks))
 
     def _moved(self, orders: Ints) -> Floats:
-        return np.stack([direction[orders] for direction in self.directions], axis=1).reshape(len(orders), -1)
+        return np.hstack([direction.take(orders) for direction in self.directions])
 
     def _orders(self, ranks: Ints) -> Ints:
         """Each cell in turn takes a subset of the places that are still free in its block."""

@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from ..arrays import Array, Bools, Ints
+from ..kernels.shuffles import shuffled
 from ..kernels.weights import as_signs
 from .scheme import Relabelling, ResamplingScheme
 
@@ -49,7 +50,7 @@ class Permutations(ResamplingScheme):
         return Relabelling(self.in_group, self.strata)
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
-        parts = [rng.permuted(np.tile(self.in_group[rows], (count, 1)), axis=1) for rows in self.strata]
+        parts = [shuffled(rng, self.in_group[rows], count) for rows in self.strata]
         return as_signs(np.hstack(parts).take(np.argsort(np.concatenate(self.strata), kind="stable"), axis=1))
 
     def members(self, ranks: Ints) -> Array:

@@ -66,8 +66,9 @@ class Resamples:
             )
             for page in range(first, -(-stop // self.scheme.page))
         ]
-        rows = np.concatenate(pages)[start - first * self.scheme.page : stop - first * self.scheme.page]
-        return Weights(rows, self.scheme.n * self.scheme.width)
+        rows = np.concatenate(pages) if len(pages) > 1 else pages[0]
+        skipped = first * self.scheme.page
+        return Weights(rows[start - skipped : stop - skipped], self.scheme.n * self.scheme.width)
 
     @property
     def _unlisted(self) -> int:

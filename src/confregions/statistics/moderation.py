@@ -64,8 +64,9 @@ class Moderation:
         if not added_length.any():
             return None
         shares = cls(added_length, _NO_FLOOR).added_shares(lengths)
-        moderated = _pilot_threshold(fit, centre, shares, MODERATED_LEVEL, resamples)
-        classical = _pilot_threshold(fit, centre, np.zeros_like(shares), CLASSICAL_LEVEL, resamples)
+        moderated, classical = _pilot(
+            fit, centre, resamples, (shares, MODERATED_LEVEL), (np.zeros_like(shares), CLASSICAL_LEVEL)
+        )
         return cls(added_length, moderated / classical if 0 < moderated < classical else 1.0)
 
     def added_shares(self, lengths: Floats) -> Floats:
@@ -109,24 +110,27 @@ def _is_far_from_null(fit: OLSFit, null: Floats) -> bool:
 
 def ties_blind_classical_t(fit: OLSFit, null: Floats, resamples: Resamples) -> bool:
     """Whether resamples so often separate some tied column perfectly that the classical threshold is infinite."""
-    return _pilot_threshold(fit, null, np.asarray(0.0), CLASSICAL_LEVEL, resamples) > 1 - 1e-6
+    return _pilot(fit, null, resamples, (np.asarray(0.0), CLASSICAL_LEVEL))[0] > 1 - 1e-6
 
 
-def _pilot_threshold(fit: OLSFit, centre: Floats, added: Floats, level: Fraction, resamples: Resamples) -> float:
-    """Of the largest score, as a sine, from a short run on some of the columns."""
+def _pilot(fit: OLSFit, centre: Floats, resamples: Resamples, *asked: tuple[Floats, Fraction]) -> list[float]:
+    """For each added share and level, the threshold of the largest sine, from a short run on some of the columns."""
     model = fit.model
     side = Side("two-sided", model.rank)
     columns, sample = fit.sample
-    centre, added = parts_of([centre, added], columns)
-    keep = np.flatnonzero(sample.effects.angle(centre)[2] > 0)
+    keep = np.flatnonzero(sample.effects.angle(*parts_of([centre], columns))[2] > 0)
     if not len(keep):
-        return 0.0
+        return [0.0] * len(asked)
     # Exactness needs all the resamples, or draws that are independent of the test's own.
     count = resamples.count if resamples.enumerated else _PILOT_DRAWS
     pilot = Resamples.of(model.scheme.for_side(side), count, resamples.guard_seed + 1)
-    statistic: Statistic[Any] = least_squares(model, centre, side, added)
-    state = statistic.prepare(sample)
-    batches = pilot.batches(fit.dataset.chunks.batch_size(pilot.count, pilot.scheme.row_bytes))
+    statistics: list[Statistic[Any]] = [least_squares(model, centre, side, added).part(columns) for added, _ in asked]
+    states = [(statistic, statistic.prepare(sample)) for statistic in statistics]
+    maxima = []
     with serial_blas():
-        maxima = np.concatenate([statistic.maxima(state, keep, Resamples.take(*batch), None) for batch in batches])
-    return largest(maxima, int(level * pilot.count)) * (1.0 if model.refits_columns else model.scheme.scale)
+        for batch in pilot.batches(fit.dataset.chunks.batch_size(pilot.count, pilot.scheme.row_bytes)):
+            weights = Resamples.take(*batch)
+            maxima.append([statistic.maxima(state, keep, weights, None) for statistic, state in states])
+    scale = 1.0 if model.refits_columns else model.scheme.scale
+    each = zip(np.hstack(maxima), asked, strict=True)
+    return [scale * largest(own, int(level * pilot.count)) for own, (_, level) in each]

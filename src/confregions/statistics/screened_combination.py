@@ -57,7 +57,7 @@ class ScreenedCombination(CustomStatistic):
                 return self._plain_cover(state, keep, observed, weights)
             rows = rows[np.argsort(rows[:, 0], kind="stable")]
             rows[:, 1] = levels[rows[:, 1].astype(np.intp)]
-            cover = cover.union(Cover(rows.compress(rows[:, 2] >= rows[:, 1], axis=0)), 2**62)
+            cover = cover.union(Cover(rows.compress(rows[:, 2] >= rows[:, 1], axis=0)))
             start = stop
         return cover
 

@@ -21,7 +21,6 @@ from ..engine.statistic import LinearStatistic, Statistic
 from ..kernels.columns import LEAST_RESIDUAL, REFIT, Columns, columns_of, from_sines
 from ..kernels.gaps import explained
 from ..kernels.intervals import Cover
-from ..kernels.lanes import TILE
 from ..kernels.weights import Weights
 from ..sides import Side
 
@@ -136,15 +135,11 @@ class Refit(Statistic[Prepared]):
         return np.max(parts, axis=0) if parts else maxima(state, keep, weights, known)
 
     def cover(self, state: Prepared, keep: Ints, observed: Floats, weights: Weights, known: Cover | None) -> Cover:
-        # A screen must compute its first tile exactly. For a few long columns, a matrix product is quicker.
-        are_few_and_long = state.columns.shape[1] <= 2 * TILE and weights.n > 4 * TILE
-        if are_few_and_long and state.observed is None and self.model.scheme.moves_directions:
-            return self._plain_cover(state, keep, observed, weights)
         cover = super().cover
         parts = self._split_by_missing(
             state, keep, lambda part, at: cover(part, np.arange(len(at)), observed[at], weights, known)
         )
-        return parts[0].union(parts[1], 2**62) if parts else cover(state, keep, observed, weights, known)
+        return parts[0].union(parts[1]) if parts else cover(state, keep, observed, weights, known)
 
     def _split_by_missing(self, state: Prepared, keep: Ints, ask: Callable[[Prepared, Ints], Any]) -> list[Any]:
         """Call `ask` separately on the complete columns, which are faster, and on those with missing cells.

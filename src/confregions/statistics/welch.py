@@ -10,6 +10,7 @@ from ..engine.chunk_fit import ChunkFit
 from ..engine.ols import OLSFit
 from ..engine.statistic import Statistic
 from ..kernels.columns import RATIO, Columns, columns_of, from_sines
+from ..kernels.records import Twin
 from ..resampling.scheme import Relabelling
 from ..sides import Side
 from .student import Prepared, Refit, observed_sines
@@ -45,13 +46,25 @@ class WelchT(Statistic[tuple[Floats, Floats]]):
         return columns_of(units, keep, two_sided=self.side.is_two, form=RATIO, second=swing * units * units)
 
     def least_variance(self) -> tuple[float, float]:
-        """a and κ such that Σ a_i u_i² ≥ a + κ (Σ±u)² in every resample, for a column u of length one."""
+        """a and κ such that Σ a_i u_i² ≥ a + κ (Σ±u)² in every resample, for a column u as `prepare` scales it."""
         weights = _variance_weights(self.groups)
         in_group, strata = self.groups
         sizes = in_group.sum(), (~in_group).sum()
         # By Cauchy and Schwarz, the m rows of the group with the larger weight have Σ u² ≥ (Σ±u)² / 4m.
         curvature = np.ptp(weights) / (4 * sizes[weights[:, 0].argmax()]) if len(strata) == 1 else 0.0
-        return float(weights.min()), float(curvature)
+        counted = weights[:, weights[0] > 0]
+        return float((counted / counted.mean(axis=0)).min()), float(curvature)
+
+    def twin_of(self, columns: Columns) -> Twin:
+        """For a sweep of the same columns at other lengths."""
+        first, second = _variance_weights(self.groups)
+        squares = np.square(columns.first)
+        gains = 1 / np.sqrt(_positive((first + second) / 2 @ squares))
+        if (first != second).any():
+            squares *= (first - second)[:, None] / 2
+            squares *= np.square(gains[:, None])
+            columns = columns._replace(second=squares, form=RATIO)
+        return Twin(columns, gains.ravel(), float(gains.max()), *self.least_variance())
 
     def t_values(self, scores: Floats, model: Model) -> Floats:
         # Σ a u² is Welch's variance plus the effect's own part. A score is largest where that part is all there is.
@@ -146,7 +159,7 @@ def welch_sums(fit: ChunkFit) -> Floats:
     row_weights = _observed_weights(fit.model)
     e = fit.residuals
     return np.array(
-        [np.einsum("i,ik,ik->k", row_weights, e, e), np.einsum("i,ik->k", row_weights * fit.model.basis[0], e)]
+        [np.einsum("i,ik->k", row_weights, e * e), np.einsum("i,ik->k", row_weights * fit.model.basis[0], e)]
     )
 
 

@@ -42,7 +42,7 @@ def joint_pvalues(
     """Those of the members' columns side by side, once each member's scores are divided by its scale."""
     union = Cover(np.empty((0, 3)))
     for rows, scale in zip(intervals, scales, strict=True):
-        union = union.union(Cover(rows / np.array([1, scale, scale])), len(union.rows) + len(rows))
+        union = union.union(Cover(rows / np.array([1, scale, scale])))
     whole = StepDown.of(np.concatenate([scores / scale for scores, scale in zip(observed, scales, strict=True)]))
     pvalues = whole.result([union.depth(whole.observed[whole.order])], resamples)
     return np.split(pvalues, np.cumsum(list(map(len, observed)))[:-1])
