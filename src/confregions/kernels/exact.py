@@ -127,8 +127,10 @@ def _second_sums(columns: Columns, bundle: int, buffers: Buffers, resamples: Arr
 @called
 def _scores(columns: Columns, bundle: int, gains: Floats, buffers: Buffers, count: int) -> Floats:
     """From the sums in the buffers. Two-sided scores keep the sign of their sum."""
-    _, _, roots, form, two_sided, _ = columns
-    _, _, _, firsts, seconds, scores, _, _ = buffers
+    first, _, roots, form, two_sided, rank = columns
+    _, weights, _, firsts, seconds, scores, _, _ = buffers
+    if form == REFIT and weights.shape[1] == rank * first.shape[1]:  # there is no y
+        form = LINEAR
     if form == LINEAR and not len(gains):
         return firsts
     gain = load_bundle(gains, bundle * BUNDLE) if len(gains) else load_bundle(_ONES, 0)

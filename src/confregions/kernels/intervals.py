@@ -39,6 +39,12 @@ class Cover:
             raise TooManyIntervalsError
         return Cover(merged[:size])
 
+    def joined(self, rows: Floats) -> "Cover":
+        """With more intervals, which may overlap and come in any order."""
+        by_start = np.argsort(rows[:, 1])
+        keys = np.sort(rows[by_start, 0].astype(np.int64) << 32 | np.arange(len(rows)))  # quicker than `lexsort`
+        return self.union(Cover(rows.take(by_start[keys & (2**32 - 1)], axis=0))) if len(rows) else self
+
     def around(self, point: float) -> tuple[Ints, Floats, Floats]:
         """The resamples that cover `point`, and their intervals that do."""
         resample, start, end = self.rows.compress((self.rows[:, 1] <= point) & (point <= self.rows[:, 2]), axis=0).T
@@ -47,7 +53,9 @@ class Cover:
     def depth(self, points: Floats, repeats: Ints | None = None) -> Ints:
         """How many resamples cover each of the sorted `points`, counting each as often as it `repeats`."""
         resamples, starts, ends = self.rows.T
-        counts = None if repeats is None else repeats[resamples.astype(np.intp)]
+        counts = None if repeats is None or repeats.max() == 1 else repeats[resamples.astype(np.intp)]
+        if counts is None:  # sorted values are found more quickly
+            starts, ends = np.sort([starts, ends])
         opened = np.bincount(np.searchsorted(points, starts, "left"), counts, len(points) + 1)
         closed = np.bincount(np.searchsorted(points, ends, "right"), counts, len(points) + 1)
         return np.cumsum(opened - closed, dtype=np.intp)[:-1]

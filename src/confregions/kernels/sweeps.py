@@ -18,6 +18,8 @@ from .records import Buffers, Record, Sweep, Twin, set_bars
 from .subset_sums import MAX_ROWS, sweep_subset_sums
 from .weights import Weights
 
+_ROOM = 2**15  # for closed intervals
+
 
 def maxima(columns: Columns, weights: Weights, known: Floats | None) -> Floats:
     """Each resample's largest score; -inf without columns."""
@@ -29,7 +31,9 @@ def maxima(columns: Columns, weights: Weights, known: Floats | None) -> Floats:
 
 def cover(columns: Columns, observed: Floats, weights: Weights, known: Cover | None) -> Cover:
     """Each resample's union of the intervals [level, score], over columns sorted by their levels, `observed`."""
-    record = _record(observed, weights, known)
+    # A first sweep has little room, so that it fails early. The caller then tries again with the distinct resamples
+    # only. That sweep gets more room, since some resamples may still tie with every column.
+    record = _record(observed, weights, known, _ROOM if weights.repeats is None else 2**20)
     sweep = Sweep.alone(columns, weights, record)
     if known is not None:
         _first_bundle(columns, sweep._replace(bars=np.full(len(weights), -np.inf)))
@@ -42,7 +46,7 @@ def two_covers(
 ) -> list[Cover]:
     """`cover` of the columns and of their twin, from one sweep. The weakest columns should come first."""
     own, twins = (
-        _record(levels, weights, cover) for levels, cover in zip(observed, known or (None, None), strict=True)
+        _record(levels, weights, cover, _ROOM) for levels, cover in zip(observed, known or (None, None), strict=True)
     )
     sweep = Sweep(own, np.full(len(weights), -np.inf), Buffers.of(weights), twin, twins, False)
     if known is not None:
@@ -52,10 +56,8 @@ def two_covers(
     return [_union(own), _union(twins)]
 
 
-def _record(observed: Floats, weights: Weights, known: Cover | None) -> Record:
-    # A first sweep has little room, so that it fails early. The caller then tries again with the distinct resamples
-    # only. That sweep gets more room, since some resamples may still tie with every column.
-    capacity = 4 * (len(weights) + len(observed)) + (2**15 if weights.repeats is None else 2**20)
+def _record(observed: Floats, weights: Weights, known: Cover | None, room: int) -> Record:
+    capacity = 4 * (len(weights) + len(observed)) + room
     record = Record.of(observed[padded(np.arange(len(observed)))], np.full(len(weights), -np.inf), capacity)
     if known is not None and len(observed) > BUNDLE:
         resamples, starts, ends = known.around(record.floors[BUNDLE])
@@ -76,10 +78,9 @@ def _first_bundle(columns: Columns, sweep: Sweep) -> None:
 def _union(record: Record) -> Cover:
     if record.n_closed[0] > len(record.closed):
         raise TooManyIntervalsError
-    closed = record.closed[: record.n_closed[0]]
     opened = np.flatnonzero(record.reach > -np.inf)
     still_open = Cover(np.column_stack([opened, record.start[opened], record.reach[opened]]))
-    return still_open.union(Cover(closed[np.lexsort((closed[:, 1], closed[:, 0]))])) if len(closed) else still_open
+    return still_open.joined(record.closed[: record.n_closed[0]])
 
 
 def exceedances(columns: Columns, n_columns: int, cut: Cut, weights: Weights) -> Floats:

@@ -62,8 +62,7 @@ class Errors(NamedTuple):
     values: Floats
     squares: Floats
     added_variance: Floats
-    spreads: Floats  # the standard deviations that the same formula gives for the data as they are
-    l_skewness: Floats
+    description: Floats  # for each column, `BootstrapT.spreads` and the L-skewness; maps need neither
 
     def take(self, keep: Ints) -> Errors:
         return Errors(*(array.take(keep, axis=-1) for array in self))
@@ -79,28 +78,35 @@ class BootstrapT(Statistic[Errors]):
     added_spread: Floats  # √a for errors, not for the estimate: a standard deviation for each column
     has_no_outlier: Bools  # a column with an outlier stays out of the resamples
     gains: tuple[float, ...] = (1.0, 1.0)  # of positive scores, and of negative ones
+    is_for_maps: bool = False
     per_column = ("added_spread", "has_no_outlier")
 
     def prepare(self, fit: ChunkFit) -> Errors:
         basis = self.scheme.basis
         leverage = np.square(basis).sum(axis=0).clip(max=1 - 1e-10)
-        # A missing cell counts as a residual of zero, and the others grow to keep the variance.
-        residuals = fit.residuals * np.sqrt(self.model.df / np.maximum(fit.df, 1))
-        _, variances = self.refit(residuals, residuals**2, self._identity)
-        errors = residuals * self.has_no_outlier / np.sqrt(1 - leverage[:, None])  # a residual has variance 1 − h
-        errors -= basis.T @ (basis @ errors)
+        residuals = self._residuals(fit)
+        errors = residuals / np.sqrt(1 - leverage[:, None])  # a residual has variance 1 − h
+        errors[:, ~np.broadcast_to(self.has_no_outlier, errors.shape[1])] = 0.0
+        errors -= np.dot(basis.T, basis @ errors)
         norm = fit.effects.residual_norm
         with np.errstate(over="ignore"):
             added = np.divide(self.added_spread, norm, out=np.ones(len(norm)), where=norm > 0) ** 2
-        return Errors(errors, errors**2, added, rounded(np.sqrt(variances[0])), l_skewness(residuals.T.copy()))
+        description = residuals[:0] if self.is_for_maps else [self.spreads(fit), l_skewness(residuals.T.copy())]
+        return Errors(errors, errors**2, added, np.array(description))
+
+    def spreads(self, fit: ChunkFit) -> Floats:
+        """The standard deviations that the same formula gives for the data as they are."""
+        residuals = self._residuals(fit)
+        return rounded(np.sqrt(self.refit(residuals, residuals**2, self._identity)[1][0]))
+
+    def _residuals(self, fit: ChunkFit) -> Floats:
+        """A missing cell counts as a residual of zero, and the others grow to keep the variance."""
+        return fit.residuals if fit.observed is None else fit.residuals * np.sqrt(self.model.df / np.maximum(fit.df, 1))
 
     def values(self, state: Errors, weights: Array) -> Floats:
-        return self.side.extremeness(self.scaled(self.t(state, weights)))
-
-    def t(self, errors: Errors, weights: Array) -> Floats:
-        effects, variances = self.refit(errors.values, errors.squares, weights)
-        variances += errors.added_variance
-        return np.asarray(effects / np.sqrt(variances))
+        effects, variances = self.refit(state.values, state.squares, weights)
+        variances += state.added_variance
+        return self.side.extremeness(self.scaled(effects / np.sqrt(variances)))
 
     def scaled(self, t: Floats) -> Floats:
         return np.asarray(np.maximum(t, 0) * self.gains[0] + np.minimum(t, 0) * self.gains[1])

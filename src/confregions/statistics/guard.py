@@ -7,13 +7,11 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from ..arrays import Bools, Floats
 from ..data.chunks.threads import serial_blas
-from ..engine.chunk_fit import ChunkFit
 from ..engine.ols import OLSFit
 from ..engine.pooling import FEWEST_TO_POOL, far_beyond_the_rest, usual_spreads
 from ..engine.run import Job
@@ -96,25 +94,27 @@ class Guard:
             student = float(Side("greater").t_at(_TAIL, fit.model.df))
         else:
             student = math.sqrt(side.t_at(_TAIL, fit.model.df))
-        spreads = fit.derived(_spreads, self._measure_spreads)
+        spreads = fit.derived(BootstrapT.spreads, self._measure_spreads)
+        statistic = replace(self.statistic, side=side, is_for_maps=True)
+        with serial_blas():
+            pilot = statistic.part(columns).prepare(sample).take(np.flatnonzero(varies))
+            effects, variances = statistic.refit(pilot.values, pilot.squares, rows)
         candidates = []
         for moderated in (True, False):
-            statistic = replace(self.statistic, side=side, added_spread=self.statistic.added_spread * moderated)
-            pilot = statistic.part(columns)
-            with serial_blas():
-                t = pilot.t(pilot.prepare(sample), rows)[:, varies]
+            t = (effects / np.sqrt(variances + pilot.added_variance * moderated)).ravel()
             levels = [1 - _TAIL, _TAIL if side.rank == 1 else 1 - _TAIL]
-            tails = rounded(np.abs(np.quantile(np.sort(t, axis=None), levels, overwrite_input=True)).clip(1e-3))
+            tails = rounded(np.abs([_quantile(t, level) for level in levels]).clip(1e-3))
             errors = self._errors(spreads, moderated=moderated)
             log_width = np.log(tails).mean() + np.log(errors[columns][varies]).mean()
-            candidates.append((log_width, errors, replace(statistic, gains=tuple(student / tails))))
+            chosen = replace(statistic, added_spread=statistic.added_spread * moderated, gains=tuple(student / tails))
+            candidates.append((log_width, errors, chosen))
         _, errors, statistic = min(candidates, key=lambda candidate: candidate[0])
         return statistic, statistic.scaled(fit.effects.difference(null) / errors)
 
     def _measure_spreads(self) -> Floats:
         """This takes a pass over the data. The result depends on the fit alone, so all its guards share it."""
         plain = replace(self.statistic, added_spread=np.asarray(0.0), has_no_outlier=np.asarray(True))
-        return self.fit.measured(partial(_spreads, plain))
+        return self.fit.measured(plain.spreads)
 
     def _errors(self, spreads: Floats, *, moderated: bool) -> Floats:
         """The denominators of t, or of √F. A column that shows no spread, and has none added, gets a t of 0."""
@@ -123,8 +123,12 @@ class Guard:
         return np.asarray(np.where(spreads > 0, spreads, np.inf) * effects.contrast_length * self.fit.model.rank**0.5)
 
 
-def _spreads(statistic: BootstrapT, fit: ChunkFit) -> Floats:
-    return statistic.prepare(fit).spreads
+def _quantile(values: Floats, level: float) -> float:
+    """As `np.quantile`, which is several times slower. The values are reordered."""
+    place, fraction = divmod(level * (len(values) - 1), 1)
+    values.partition(int(place))
+    below = values[int(place)]
+    return float(below + fraction * (values[int(place) + 1 :].min() - below))
 
 
 def _added_spread(fit: OLSFit) -> Floats:

@@ -30,7 +30,7 @@ class Largest(NamedTuple):
     """The maxima are of t² until the result. The moderated t comes last, as one more class."""
 
     maxima: Floats  # shaped (class, tail, resample)
-    spreads: Floats  # these two are those of `Errors`
+    spreads: Floats  # these two are `Errors.description`
     l_skewness: Floats
 
 
@@ -45,10 +45,11 @@ class LargestT(Reducer[Largest]):
     per_column = ("keep",)
 
     def reduce(self, statistic: Any, state: Errors, weights: Weights, known: Largest | None) -> Largest:
-        classes = _classes(state.l_skewness)
+        spreads, l_skewness = state.description
+        classes = _classes(l_skewness)
         members = [np.flatnonzero(self.keep & (classes == row)) for row in range(_CLASSES)]
         squares = statistic.extremes(state, members, weights, known and known.maxima)
-        return Largest(squares, state.spreads, state.l_skewness)
+        return Largest(squares, spreads, l_skewness)
 
     def merge(self, left: Largest, right: Largest) -> Largest:
         return Largest(

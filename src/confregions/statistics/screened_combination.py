@@ -55,9 +55,8 @@ class ScreenedCombination(CustomStatistic):
             rows = self._listed(self.signed_scores.columns(state, keep[start:stop]), levels, reach, weights, len(keep))
             if rows is None:
                 return self._plain_cover(state, keep, observed, weights)
-            rows = rows[np.argsort(rows[:, 0], kind="stable")]
             rows[:, 1] = levels[rows[:, 1].astype(np.intp)]
-            cover = cover.union(Cover(rows.compress(rows[:, 2] >= rows[:, 1], axis=0)))
+            cover = cover.joined(rows.compress(rows[:, 2] >= rows[:, 1], axis=0))
             start = stop
         return cover
 

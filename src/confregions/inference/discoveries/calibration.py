@@ -37,6 +37,7 @@ class _Pivots(BeyondCut):
     cap: float
     thresholds: Floats  # at the cap
     bars: Floats  # the critical values: the scores whose p-values are those thresholds
+    needs_whole_maps = True
 
     def finish(self, weights: Weights, summary: list[tuple[Floats, int]]) -> Any:
         found = by_resample(summary, len(weights))

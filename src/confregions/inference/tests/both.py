@@ -5,6 +5,7 @@ A classical column is the moderated one times a gain. So the two share their sum
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -21,7 +22,7 @@ from ...engine.statistic import Statistic
 from ...kernels import sweeps
 from ...kernels.columns import Columns, padded
 from ...kernels.exact import is_plain_yet
-from ...kernels.intervals import Cover
+from ...kernels.intervals import Cover, TooManyIntervalsError
 from ...kernels.lanes import BUNDLE
 from ...kernels.records import Twin
 from ...kernels.weights import Weights
@@ -85,11 +86,13 @@ class _StepDowns(Reducer[list[Cover]]):
         moderated, classical = self.each
         order = moderated.order
         is_alike = np.array_equal(np.isnan(moderated.observed), np.isnan(classical.observed))
-        if len(order) and is_alike and not is_plain_yet(weights, 2 * len(order)):
+        if len(order) and is_alike and weights.repeats is None and not is_plain_yet(weights, 2 * len(order)):
             order = _in_runs(order, moderated.observed[order], known[0]) if known else order
             columns = statistic.each[0].screened(state[0](), order)
             observed = [reducer.observed[order] for reducer in self.each]
-            return sweeps.two_covers(columns, statistic.twin_of(columns, order), observed, weights, known)
+            # Tied columns give the same intervals again and again, and only a sorted sweep joins them as it goes.
+            with contextlib.suppress(TooManyIntervalsError):
+                return sweeps.two_covers(columns, statistic.twin_of(columns, order), observed, weights, known)
         parts = zip(self.each, statistic.each, state, known or (None, None), strict=True)
         return [reducer.reduce(own, own_state(), weights, cover) for reducer, own, own_state, cover in parts]
 
