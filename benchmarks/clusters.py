@@ -100,7 +100,7 @@ def milliseconds(call, count, repeats=1):
 
 @cache
 def ours(study, method):
-    count, data, options = 999 if method == "tfce" else 9999, study().data, study().options
+    count, data, options = 9999, study().data, study().options
     call = partial(cr.cluster_test, data, method=method, rng=0, workers=1, **options)
     call(n_resamples=19)  # compiles
     return milliseconds(partial(call, n_resamples=count), count, 1 if method == "tfce" else 3)

@@ -81,14 +81,12 @@ def first():
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {"NUMBA_CACHE_DIR": folder}
         band = partial(subprocess.run, [sys.executable, "-c", script], env=environment, check=True)
-        yield "A first large band, seconds more than the second", once(band) - once(band)
+        yield "A first large band, seconds more than a warm one", once(band) - seconds(band, 1)
 
 
 if __name__ == "__main__":
     print_machine()
     warnings.simplefilter("ignore")  # the peers' notices
-    # A short loop runs as plain Python until it has taken a second in one process. This has it compiled.
-    cr.confidence_band(RNG.standard_normal((30, 100)), n_resamples=10**6)
     parts = {part.__name__: part for part in (mne, floor, nilearn, tfce, guard, awkward, first)}
     rows = [[name, f"{ratio:.3g}"] for part in sys.argv[1:] or parts for name, ratio in parts[part]()]
     print_table(["Work", "Measured"], rows)

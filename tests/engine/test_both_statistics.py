@@ -47,12 +47,12 @@ def test_the_pvalues_are_those_of_plain_float64(design, kind, side, monkeypatch)
     def ask():
         alternative = "two-sided" if design == "F" else side
         return cr.multiple_test(
-            data(kind), DESIGNS[design], alternative=alternative, n_resamples=1000, rng=0, workers=1
+            data(kind), DESIGNS[design], alternative=alternative, n_resamples=1000, rng=0, workers=2
         )
 
-    with mock.patch.object(both.sweeps, "two_covers", wraps=both.sweeps.two_covers) as sweep:
+    with mock.patch.object(both.sweeps, "covers", wraps=both.sweeps.covers) as sweep:
         shared = ask()
-    assert sweep.call_count > 1
+    assert sum(call.args[1] is not None for call in sweep.call_args_list) > 1
     monkeypatch.setattr(max_t, "both_at_once", lambda *_: None)
     monkeypatch.setattr(statistic, "is_plain_yet", lambda *_: True)
     plain = ask()

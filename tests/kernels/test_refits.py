@@ -70,8 +70,7 @@ def test_a_twin_gets_the_cover_of_its_own_columns_in_any_order(shape, rank, othe
     for keep in np.array_split(np.argsort(observed[0] + rng.choice([0, 9]) * rng.random(k))[::-1], 2):
         keep = keep[::-1]
         own = columns_of(columns / gains, keep, two_sided=two_sided, form=REFIT)._replace(rank=rank)
-        twin = Twin(own, gains[padded(keep)], gains.max())
-        found = sweeps.two_covers(own, twin, list(observed[:, keep]), weights, known)
+        found = sweeps.covers(own, Twin.of(gains[padded(keep)]), observed[:, keep], weights, known)
         known = [new.union(old) for new, old in zip(found, known or found, strict=True)]
     for cover, own_scores, levels in zip(known, scores, observed, strict=True):
         order = np.argsort(levels)

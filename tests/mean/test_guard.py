@@ -78,9 +78,9 @@ def test_bootstrap_t_equals_a_refit_of_the_drawn_rows(formula, seed):
     signs = np.sign(np.linalg.lstsq(matrix[rows], errors)[0][0]) if rank == 1 else 1
 
     model = model_of(None if formula == "1" else cr.LinearModel(formula, table, formula[0]), Dataset.of(y, 1))
-    statistic = BootstrapT(Side("two-sided", rank), model, bootstrap_of(model), np.full(4, 0.5), np.ones(4, bool))
+    statistic = BootstrapT(Side("greater"), model, bootstrap_of(model), np.full(4, 0.5), np.ones(4, bool))
     refits = statistic.scheme.refits(np.bincount(rows, minlength=n)[None] * 1.0)
-    t = statistic.t(statistic.prepare(fit_chunk(model, y)), refits)
+    t = statistic.values(statistic.prepare(fit_chunk(model, y)), refits)
     np.testing.assert_allclose(t[0], signs * np.sqrt(explained / rank / (variance + 0.25)), rtol=1e-6)
 
 

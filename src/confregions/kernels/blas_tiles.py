@@ -7,7 +7,7 @@ from .columns import LEAST_RESIDUAL, REFIT, Columns
 from .compilation import compiled, inlined
 from .exact import refine
 from .lanes import BUNDLE, TILE, Vector, add, aligned, at_least, divide, load_tile, multiply, multiply_add, root
-from .records import Sweep, let_through, linear_mask, span
+from .records import Sweep, let_through, linear_mask, n_tiles, span
 from .weights import Weights
 
 _TILES = 4  # a piece has this many tiles
@@ -19,10 +19,10 @@ def sweep_blas(columns: Columns, weights: Weights, sweep: Sweep) -> None:
     narrow, error = weights.derived((sweep_blas, n), lambda: _narrowed(weights, n))
     width = narrow.shape[1]
     buffer = aligned(_RESAMPLES * width * _TILES * TILE, np.float32)
-    n_tiles = -(-len(sweep.record.levels) // TILE)
     per_tile = TILE // BUNDLE
-    for tile in range(0, n_tiles, _TILES):
-        bundles = columns.first.take(range(tile * per_tile, min(tile + _TILES, n_tiles) * per_tile), 0, mode="clip")
+    for tile in range(0, n_tiles(sweep), _TILES):
+        stop = min(tile + _TILES, n_tiles(sweep))
+        bundles = columns.first.take(range(tile * per_tile, stop * per_tile), 0, mode="clip")
         # Columns of length at most 1 neither overflow nor lose more than the bound to underflow.
         scale = 1 / max(float(np.sqrt(np.einsum("jil,jil->jl", bundles, bundles).max())), 1e-150)
         piece = np.empty((n, len(bundles) * BUNDLE), np.float32)

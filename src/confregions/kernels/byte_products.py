@@ -37,7 +37,7 @@ from .lanes import (
     shift_right,
     store,
 )
-from .records import Buffers, Sweep, let_through, span
+from .records import Buffers, Sweep, let_through, n_tiles, span
 from .weights import Weights
 
 _STAGE = 64  # rows; rounding adds at most √64 / 2 = 4 to a length
@@ -71,8 +71,7 @@ def sweep_byte_products(columns: Columns, weights: Weights, sweep: Sweep) -> Non
         (_Directions, n, rank), lambda: _rounded(weights.matrix.reshape(len(weights), -1, n), rank)
     )
     longest, unit = _sizes(columns.first)
-    n_tiles = -(-len(sweep.record.levels) // TILE)
-    tiles = aligned(n_tiles * directions.pairs.shape[2] * TILE, np.int16).reshape(n_tiles, -1)
+    tiles = aligned(n_tiles(sweep) * directions.pairs.shape[2] * TILE, np.int16).reshape(n_tiles(sweep), -1)
     error = _round_columns(columns.first, unit, tiles)
     # A twin's gain stretches y too. So the test is of columns that are all stretched by the largest.
     gain = sweep.twin.largest_gain

@@ -11,8 +11,8 @@ import math
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
-from .columns import ANGLE, LEAST_RESIDUAL, LINEAR, RATIO, REFIT, Columns, columns_of, tangent
-from .compilation import called, compiled, inlined
+from .columns import LEAST_RESIDUAL, LINEAR, RATIO, REFIT, Columns, columns_of, tangent
+from .compilation import called, compiled, compiled_in_place, inlined
 from .interpreted import Budget
 from .lanes import (
     BUNDLE,
@@ -28,7 +28,7 @@ from .lanes import (
     root,
     store,
 )
-from .records import Buffers, Sweep, extend_intervals, let_all_through, list_scores, set_bars
+from .records import Buffers, Sweep, extend_intervals, let_all_through, list_scores, n_tiles, set_bars
 from .signed_sums import AT_ONCE, signed_sums
 from .weights import Weights
 
@@ -63,7 +63,7 @@ def _angle_score(two_sided: bool, x: float, y: float, r: float) -> float:
     return r / math.sqrt(1 + 1 / (slope * slope))
 
 
-@compiled
+@compiled_in_place
 def _products(bundles: Floats, bundle: int, buffers: Buffers, resamples: Array, bars: Floats, sums: Floats) -> int:
     """`signed_sums`, for any weights."""
     if len(buffers.signs):
@@ -77,40 +77,46 @@ def _products(bundles: Floats, bundle: int, buffers: Buffers, resamples: Array, 
     return len(resamples)
 
 
-@compiled
+@compiled_in_place
 def refine(columns: Columns, tile: int, sweep: Sweep) -> None:
     """Record the bundles of one tile that a screen let through."""
-    record, bars, buffers, twin, twin_record, lists = sweep
-    for place in range(min(TILE // BUNDLE, len(columns.first) - tile * (TILE // BUNDLE))):
-        if max(record.n_closed[0], twin_record.n_closed[0]) > len(record.closed):
+    first, second, roots, form, two_sided, rank = columns
+    buffers = sweep.buffers
+    gains, twins_second = sweep.twin[:2]
+    second = twins_second if len(twins_second) else second
+    bars = sweep.bars if form == LINEAR else sweep.bars[:0]
+    for place in range(min(TILE // BUNDLE, len(first) - tile * (TILE // BUNDLE))):
+        if sweep.n_closed[0] > len(sweep.closed):
             break
         bundle = tile * (TILE // BUNDLE) + place
         column = bundle * BUNDLE
         for at in range(0, buffers.n_hits[place], AT_ONCE):
             resamples = buffers.hits[place, at : min(at + AT_ONCE, buffers.n_hits[place])]
-            drop_below = bars if columns.form == LINEAR else bars[:0]
-            resamples = resamples[: _products(columns.first, bundle, buffers, resamples, drop_below, buffers.firsts)]
-            _second_sums(twin.columns, bundle, buffers, resamples)
-            scores = _scores(columns, bundle, twin.gains[:0], buffers, len(resamples))
-            if lists:
-                list_scores(record, column, resamples, scores, columns.two_sided)
-            else:
-                extend_intervals(record, column, resamples, scores, columns.two_sided)
-            if len(twin.gains):
-                scores = _scores(twin.columns, bundle, twin.gains, buffers, len(resamples))
-                extend_intervals(twin_record, column, resamples, scores, columns.two_sided)
-                set_bars(sweep, min(column + BUNDLE, len(record.levels) - 1), resamples)
+            resamples = resamples[: _products(first, bundle, buffers, resamples, bars, buffers.firsts)]
+            if len(second):
+                _products(second, bundle, buffers, resamples, bars[:0], buffers.seconds)
+            has_y = form == REFIT and _refit_sums(first, rank, bundle, buffers, resamples)
+            for row in range(len(sweep.levels)):
+                own_form = RATIO if row and len(second) else form if form != REFIT or has_y else LINEAR
+                own_gains = gains[column:] if row else gains[:0]
+                scores = buffers.firsts
+                if row or own_form != LINEAR:
+                    _scores(own_form, two_sided, roots[column:], own_gains, buffers, len(resamples))
+                    scores = buffers.scores
+                if sweep.lists:
+                    list_scores(sweep, column, resamples, scores, two_sided)
+                else:
+                    extend_intervals(sweep, row, column, resamples, scores, two_sided)
+            if len(gains):
+                set_bars(sweep, min(column + BUNDLE, len(gains) - 1), resamples)
     buffers.n_hits[:] = 0
 
 
 @called
-def _second_sums(columns: Columns, bundle: int, buffers: Buffers, resamples: Array) -> None:
-    """Fill `buffers.seconds`. For an F test, the first sums become |x|."""
-    first, second, _, form, _, rank = columns
-    if form in (RATIO, ANGLE):
-        _products(second, bundle, buffers, resamples, buffers.seconds[:0], buffers.seconds)
+def _refit_sums(first: Floats, rank: int, bundle: int, buffers: Buffers, resamples: Array) -> bool:
+    """Add the other directions to the first sums, and say whether there is a y. For an F test, x becomes |x|."""
     n = first.shape[1]
-    for at in range(len(resamples) if form == REFIT else 0):
+    for at in range(len(resamples)):
         x = load_bundle(buffers.firsts, at * BUNDLE)
         tested = multiply(x, x)
         others = multiply(x, 0.0)
@@ -122,18 +128,14 @@ def _second_sums(columns: Columns, bundle: int, buffers: Buffers, resamples: Arr
                 others = multiply_add(products, products, others)
         store(buffers.firsts, at * BUNDLE, x if rank == 1 else root(tested))
         store(buffers.seconds, at * BUNDLE, others)
+    return bool(buffers.weights.shape[1] > rank * n)
 
 
 @called
-def _scores(columns: Columns, bundle: int, gains: Floats, buffers: Buffers, count: int) -> Floats:
-    """From the sums in the buffers. Two-sided scores keep the sign of their sum."""
-    first, _, roots, form, two_sided, rank = columns
-    _, weights, _, firsts, seconds, scores, _, _ = buffers
-    if form == REFIT and weights.shape[1] == rank * first.shape[1]:  # there is no y
-        form = LINEAR
-    if form == LINEAR and not len(gains):
-        return firsts
-    gain = load_bundle(gains, bundle * BUNDLE) if len(gains) else load_bundle(_ONES, 0)
+def _scores(form: int, two_sided: bool, roots: Floats, gains: Floats, buffers: Buffers, count: int) -> None:
+    """Fill `buffers.scores` for one bundle, from the sums. Two-sided scores keep the sign of their sum."""
+    firsts, seconds, scores = buffers[3:6]
+    gain = load_bundle(gains, 0) if len(gains) else load_bundle(_ONES, 0)
     for at in range(0, count * BUNDLE, BUNDLE):
         x = multiply(load_bundle(firsts, at), gain)
         y = load_bundle(seconds, at)
@@ -146,14 +148,13 @@ def _scores(columns: Columns, bundle: int, gains: Floats, buffers: Buffers, coun
             store(scores, at, divide(x, root(at_least(left, LEAST_RESIDUAL))))
         else:
             for i in range(at, at + BUNDLE):
-                r = roots[bundle * BUNDLE + i - at]
+                r = roots[i - at]
                 score = _angle_score(two_sided, abs(firsts[i]) if two_sided else firsts[i], seconds[i], r)
                 scores[i] = math.copysign(score, firsts[i]) if two_sided else score
-    return scores
 
 
 def sweep_unscreened(columns: Columns, weights: Weights, sweep: Sweep) -> None:
-    for tile in range(-(-len(sweep.record.levels) // TILE)):
+    for tile in range(n_tiles(sweep)):
         let_all_through(sweep.buffers)
         refine(columns, tile, sweep)
 
@@ -165,12 +166,18 @@ def scores_at(columns: Columns, weights: Weights, resamples: Ints, places: Ints)
 
 @compiled
 def _scores_at(columns: Columns, buffers: Buffers, resamples: Array, places: Ints) -> Floats:
+    first, second, roots, form, two_sided, rank = columns
     scores = np.empty(len(places))
     for at in range(len(places)):
         bundle, lane = divmod(places[at], BUNDLE)
-        _products(columns.first, bundle, buffers, resamples[at : at + 1], scores[:0], buffers.firsts)
-        _second_sums(columns, bundle, buffers, resamples[at : at + 1])
-        scores[at] = _scores(columns, bundle, scores[:0], buffers, 1)[lane]
+        one = resamples[at : at + 1]
+        _products(first, bundle, buffers, one, scores[:0], buffers.firsts)
+        if len(second):
+            _products(second, bundle, buffers, one, scores[:0], buffers.seconds)
+        if form == REFIT:
+            _refit_sums(first, rank, bundle, buffers, one)
+        _scores(form, two_sided, roots[bundle * BUNDLE :], scores[:0], buffers, 1)
+        scores[at] = buffers.scores[lane]
     return scores
 
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import register_jitable
 
 from ..arrays import Array, Floats, Ints
-from .columns import ANGLE, RATIO, Columns
+from .columns import ANGLE, RATIO
 from .compilation import called, compiled, inlined
 from .lanes import (
     BUNDLE,
@@ -53,54 +54,56 @@ class Buffers(NamedTuple):
         return cls(signs, others, new_table(), firsts, seconds, scores, hits, np.zeros(len(hits), np.intp))
 
 
-class Record(NamedTuple):
-    """What one statistic's scores have reached so far. A column's observed score is here called its level.
+class Twin(NamedTuple):
+    """A second statistic that shares a sweep. Its x is the swept column's times a gain, and so is a refit's y."""
+
+    gains: Floats  # for each column; empty if there is no twin
+    second: Floats  # the second columns of a RATIO; empty if it has the form of the swept columns
+    largest_gain: float = 1.0
+    least: float = 1.0  # a RATIO's 1 + y is at least `least` + `curvature` · x²
+    curvature: float = 0.0
+
+    @classmethod
+    def of(cls, gains: Floats) -> "Twin":
+        return cls(gains, np.empty((0, 0, BUNDLE)), float(gains.max(initial=1.0)))
+
+
+class Sweep(NamedTuple):
+    """The state of a pass over columns in rising order of their observed scores, here called levels.
 
     A column whose score reaches its level covers the interval [level, score]. Each resample has one open interval,
-    which grows; one that can't be joined to it goes to `closed`. That is rare if the columns come roughly in rising
-    order of their levels. If all levels are -inf, the end of the open interval is the plain maximum.
+    which grows; one that can't be joined to it goes to `closed`. If all levels are -inf, the end of the open interval
+    is the plain maximum. The first four fields have a row for the swept statistic, and one for its twin. With a twin
+    the order need not be exact: that only closes more intervals.
+
+    A sweep that `lists` keeps no intervals. Every score above its level and its resample's reach goes to `closed`,
+    with the sign of its sum.
     """
 
     levels: Floats
     floors: Floats  # the least level from each column on
     start: Floats  # of each resample's open interval
     reach: Floats  # the end of that interval
-    closed: Floats  # rows of (resample, start, reach), or of (resample, column, score)
+    bars: Floats  # for each resample; no lower swept score changes a record
+    closed: Floats  # rows of (resample, start, reach), or of (resample, column, score); the twin's resamples follow on
     n_closed: Ints  # one number; once it exceeds the room in `closed`, the sweep is given up
-
-    @classmethod
-    def of(cls, levels: Floats, reach: Floats, capacity: int) -> "Record":
-        floors = np.minimum.accumulate(levels[::-1])[::-1].copy()
-        return cls(levels, floors, np.full(len(reach), -np.inf), reach, np.empty((capacity, 3)), np.zeros(1, np.intp))
-
-
-class Twin(NamedTuple):
-    """A second statistic that shares a sweep. Its x is the swept column's times a gain, and so is a refit's y."""
-
-    columns: Columns
-    gains: Floats  # for each column; at least 1
-    largest_gain: float = 1.0
-    least: float = 1.0  # a RATIO's 1 + y is at least `least` + `curvature` · x²
-    curvature: float = 0.0
-
-
-class Sweep(NamedTuple):
-    """The state of a pass over columns in rising order of their levels.
-
-    A sweep that `lists` keeps no intervals. Every score above its level and its resample's reach goes to `closed`,
-    with the sign of its sum.
-    """
-
-    record: Record
-    bars: Floats  # for each resample; no lower score changes a record
     buffers: Buffers
-    twin: Twin  # it has no gains if there is none
-    twin_record: Record
-    lists: bool
+    twin: Twin
+    lists: bool = False
 
     @classmethod
-    def alone(cls, columns: Columns, weights: Weights, record: Record, lists: bool = False) -> "Sweep":
-        return cls(record, record.reach, Buffers.of(weights), Twin(columns, np.empty(0)), record, lists)
+    def of(cls, levels: Floats, weights: Weights, capacity: int, twin: Twin | None = None) -> "Sweep":
+        """Before any score is known."""
+        floors = np.minimum.accumulate(levels[:, ::-1], axis=1)[:, ::-1].copy()
+        start, reach = np.full((2, len(levels), len(weights)), -np.inf)
+        bars = reach[0] if twin is None else reach[0].copy()
+        closed = np.empty((capacity, 3)), np.zeros(1, np.intp)
+        return cls(levels, floors, start, reach, bars, *closed, Buffers.of(weights), twin or Twin.of(np.empty(0)))
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def n_tiles(sweep: Sweep) -> int:
+    return -(-len(sweep.levels[0]) // TILE)
 
 
 @inlined
@@ -113,24 +116,27 @@ def _needed(twin: Twin, score: float) -> float:
 @inlined
 def span(sweep: Sweep, tile: int) -> tuple[float, float]:
     """The least score that can matter in a tile, and the reach beyond which only the tile's largest does."""
-    levels = sweep.record.levels
-    lowest = sweep.record.floors[tile * TILE]
-    if len(sweep.twin.gains):
-        return min(lowest, _needed(sweep.twin, sweep.twin_record.floors[tile * TILE])), math.inf
-    return lowest, math.inf if sweep.lists else levels[min(len(levels), (tile + 1) * TILE) - 1]
+    lowest = sweep.floors[0, tile * TILE]
+    if len(sweep.levels) > 1:
+        return min(lowest, _needed(sweep.twin, sweep.floors[1, tile * TILE])), math.inf
+    return lowest, math.inf if sweep.lists else sweep.levels[0, min(sweep.levels.shape[1], (tile + 1) * TILE) - 1]
 
 
 @inlined
-def _bar(record: Record, b: int, column: int) -> float:
-    """A column from here on whose level is below the open interval may add to the record with any score."""
-    return record.reach[b] if record.start[b] <= record.floors[column] else -math.inf
+def set_bars(sweep: Sweep, column: int, resamples: Array) -> None:
+    """For the columns from this one on, in a sweep with a twin. One below the open interval may add any score."""
+    _, floors, start, reach, bars = sweep[:5]
+    for at in range(len(resamples)):
+        b = resamples[at]
+        own = reach[0, b] if start[0, b] <= floors[0, column] else -math.inf
+        twins = reach[1, b] if start[1, b] <= floors[1, column] else -math.inf
+        bars[b] = min(own, _needed(sweep.twin, twins))
 
 
 @compiled
-def set_bars(sweep: Sweep, column: int, resamples: Array) -> None:
-    """For the columns from this one on, in a sweep with a twin."""
-    for b in resamples:
-        sweep.bars[b] = min(_bar(sweep.record, b, column), _needed(sweep.twin, _bar(sweep.twin_record, b, column)))
+def set_all_bars(sweep: Sweep) -> None:
+    """Once the first bundle is done."""
+    set_bars(sweep, BUNDLE, np.arange(len(sweep.bars)))
 
 
 @inlined
@@ -208,9 +214,11 @@ def _close(closed: Floats, n_closed: Ints, b: int, first: float, second: float) 
 
 
 @called
-def list_scores(record: Record, column: int, resamples: Array, scores: Floats, two_sided: bool) -> None:
+def list_scores(sweep: Sweep, column: int, resamples: Array, scores: Floats, two_sided: bool) -> None:
     """List the scores above the level, for the bundle that starts at `column`."""
-    levels, _, _, reach, closed, n_closed = record
+    levels = sweep.levels[0]
+    reach = sweep.bars
+    closed, n_closed = sweep[5:7]
     real = (1 << min(BUNDLE, len(levels) - column)) - 1  # the lanes that are not padding
     for at in range(len(resamples)):
         values = load_bundle(scores, at * BUNDLE)
@@ -223,9 +231,14 @@ def list_scores(record: Record, column: int, resamples: Array, scores: Floats, t
 
 
 @called
-def extend_intervals(record: Record, column: int, resamples: Array, scores: Floats, two_sided: bool) -> None:
-    """Update the intervals from the bundle that starts at `column`."""
-    levels, floors, start, reach, closed, n_closed = record
+def extend_intervals(sweep: Sweep, row: int, column: int, resamples: Array, scores: Floats, two_sided: bool) -> None:
+    """Update one statistic's intervals from the bundle that starts at `column`."""
+    levels = sweep.levels[row]
+    floors = sweep.floors[row]
+    start = sweep.start[row]
+    reach = sweep.reach[row]
+    closed, n_closed = sweep[5:7]
+    offset = row * len(reach)
     lowest = floors[column]
     just_below = np.nextafter(lowest, -np.inf)
     highest = peak(load_bundle(levels, column))
@@ -237,7 +250,7 @@ def extend_intervals(record: Record, column: int, resamples: Array, scores: Floa
             if lanes_above(values, reach[b]):
                 reach[b] = peak(values)
             continue
-        beyond = lanes_above(values, max(_bar(record, b, column), just_below))
+        beyond = lanes_above(values, max(reach[b], just_below) if start[b] <= lowest else just_below)
         while beyond:
             lane = trailing_zeros(beyond)
             beyond &= beyond - 1
@@ -248,11 +261,11 @@ def extend_intervals(record: Record, column: int, resamples: Array, scores: Floa
                 continue
             if floors[column + lane] > reach[b] or reach[b] == -math.inf:  # no later column can extend the open one
                 if reach[b] > -math.inf:
-                    _close(closed, n_closed, b, start[b], reach[b])
+                    _close(closed, n_closed, offset + b, start[b], reach[b])
                 start[b] = level
                 reach[b] = score
             elif score < start[b] or level > reach[b]:
-                _close(closed, n_closed, b, level, score)
+                _close(closed, n_closed, offset + b, level, score)
             else:
                 start[b] = min(start[b], level)
                 reach[b] = max(reach[b], score)

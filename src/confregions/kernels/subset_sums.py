@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arrays import Array, Floats
 from .columns import LINEAR, Columns, bundle_at
-from .compilation import called, compiled, inlined
+from .compilation import called, compiled_in_place, inlined
 from .exact import refine
 from .lanes import (
     BUNDLE,
@@ -34,7 +34,7 @@ from .lanes import (
     shift_right,
     store,
 )
-from .records import Sweep, gain, let_all_through, let_through, linear_mask, may_reach, paired_mask, span
+from .records import Sweep, gain, let_all_through, let_through, linear_mask, may_reach, n_tiles, paired_mask, span
 from .weights import Picks, Weights
 
 _UNROLLED = 5  # groups; for so few, the set-up of a loop would cost as much as the sums
@@ -52,6 +52,8 @@ class _Workspace(NamedTuple):
     rounded: Array  # a tile in int16
     table: Array
     carried: Array  # each resample's sums from the earlier stages
+    cuts: Array
+    found: Array  # the resamples with a sum above their cut
 
     @classmethod
     def of(cls, picks: Picks, dtype: type) -> "_Workspace":
@@ -60,6 +62,8 @@ class _Workspace(NamedTuple):
             rounded=np.zeros((picks.groups * picks.bits, TILE), np.int16),
             table=aligned((per_stage << picks.bits) * TILE, dtype),
             carried=aligned(count * TILE if stages > 1 else 0, dtype),
+            cuts=np.empty(count, dtype),
+            found=np.empty(count, np.uint32),
         )
 
 
@@ -72,10 +76,10 @@ def sweep_subset_sums(columns: Columns, weights: Weights, sweep: Sweep) -> None:
     screened, offsets = _screened(columns, weights)
     # Bytes halve the traffic, and so the time, but let more through. That pays where little reaches the bar.
     lists_many = sweep.lists and sweep.bars.max() == -math.inf
-    if not (lists_many or len(offsets)) and len(weights) >= 1000 and weights.n <= 64:
+    if not (lists_many or len(offsets)) and len(weights) >= 900 and weights.n <= 64:
         picks = weights.picks(1)
         done = _sweep_bytes(columns, picks, _Workspace.of(picks, np.int8), aligned(32 * TILE, np.int16), sweep)
-    if done * TILE < len(sweep.record.levels):
+    if done < n_tiles(sweep):
         picks = weights.picks(2)
         _sweep_linear(columns, screened, offsets, picks, _Workspace.of(picks, np.int16), done, sweep)
 
@@ -166,7 +170,7 @@ def _sums(table: Array, rows: Array, b: int, groups: int, shift: int, carried: A
 @called
 def _prepare(bundles: Floats, tile: int, picks: Picks, workspace: _Workspace) -> tuple[_Rounding, int]:
     """Do all stages but the last, and build its table. Returns the rounding, and that stage's groups."""
-    rounded, table, carried = workspace
+    rounded, table, carried, _, _ = workspace
     rows = picks.rows
     stages, count, per_stage = rows.shape
     rounding = _round_tile(bundles, tile, per_stage * picks.bits, 0, rounded)
@@ -214,13 +218,11 @@ def _screen(
     sweep: Sweep,
 ) -> None:
     """The last stage of a linear score. With `offsets`, the tile holds only what `_screened` leaves."""
-    _, table, carried = workspace
+    _, table, carried, cuts, found = workspace
     scale, shift, error, largest = rounding
     reach = sweep.bars
     is_whole = len(offsets) == 0
     lowest, highest = span(sweep, tile)
-    cuts = np.empty(len(reach), table.dtype)
-    found = np.empty(len(reach), np.uint32)
     most = np.iinfo(table.dtype).max
     # With count data, many columns tie at the largest possible sum. A resample that has reached it is skipped.
     # Levels allow 1e-12 for ties, so stopping 1e-13 short of that sum misses none.
@@ -248,7 +250,7 @@ def _screen(
         let_through(hits, n_hits, b, linear_mask(sums, two_sided, bar, error, only_top))
 
 
-@compiled
+@compiled_in_place
 def _sweep_linear(
     columns: Columns,
     screened: Floats,
@@ -259,7 +261,7 @@ def _sweep_linear(
     sweep: Sweep,
 ) -> None:
     in_vain = 0  # consecutive tiles in which the screen let nearly every bundle through
-    for tile in range(first_tile, -(-len(sweep.record.levels) // TILE)):
+    for tile in range(first_tile, n_tiles(sweep)):
         if in_vain >= 2 and tile % 16:
             let_all_through(sweep.buffers)
         else:
@@ -269,21 +271,20 @@ def _sweep_linear(
         refine(columns, tile, sweep)
 
 
-@compiled
+@compiled_in_place
 def _sweep_bytes(columns: Columns, picks: Picks, workspace: _Workspace, halves: Array, sweep: Sweep) -> int:
     """Screen with only the tables' high bytes, until too much comes through. Returns the number of tiles done.
 
     A table's row is the sum of two from the small tables in `halves`.
     """
-    rounded, table, _ = workspace
+    rounded, table = workspace[:2]
     bits = picks.bits
     groups = picks.groups
     half = bits // 2
     lows = halves[: 16 * TILE]
     highs = halves[16 * TILE :]
-    n_tiles = -(-len(sweep.record.levels) // TILE)
     n_hits = 0
-    for tile in range(n_tiles):
+    for tile in range(n_tiles(sweep)):
         scale, _, error, largest = _round_tile(columns.first, tile, groups * bits, 128 * groups + 256, rounded)
         for group in range(groups):
             _tabulate(rounded, group * bits, 1, bits - half, highs)
@@ -300,20 +301,19 @@ def _sweep_bytes(columns: Columns, picks: Picks, workspace: _Workspace, halves: 
             sweep.buffers.n_hits[:] = 0
             return tile
         refine(columns, tile, sweep)
-    return n_tiles
+    return int(n_tiles(sweep))
 
 
-@compiled
+@compiled_in_place
 def _sweep_paired(
     columns: Columns, picks: Picks, x_workspace: _Workspace, y_workspace: _Workspace, sweep: Sweep
 ) -> None:
-    _, x_table, x_carried = x_workspace
-    _, y_table, y_carried = y_workspace
+    x_table, x_carried = x_workspace[1:3]
+    y_table, y_carried = y_workspace[1:3]
     rows = picks.rows[-1]
-    observed = sweep.record.levels
     reach = sweep.bars
     carries = len(picks.rows) > 1
-    for tile in range(-(-len(observed) // TILE)):
+    for tile in range(n_tiles(sweep)):
         (x_scale, x_shift, x_error, _), groups = _prepare(columns.first, tile, picks, x_workspace)
         (y_scale, y_shift, y_error, _), groups = _prepare(columns.second, tile, picks, y_workspace)
         x_unit = np.float32(1 / x_scale)
@@ -325,7 +325,7 @@ def _sweep_paired(
             x = _sums(x_table, rows, b, groups, x_shift, x_carried, carries)
             x_top = peak(magnitude(x) if columns.two_sided else x) * x_unit + x_error
             y = _sums(y_table, rows, b, groups, y_shift, y_carried, carries)
-            bar = max(reach[b], observed[tile * TILE])
+            bar = max(reach[b], sweep.levels[0, tile * TILE])
             # The largest x and y of the tile bound all its scores. That rules out most resamples using integers only.
             if not may_reach(x_top, peak(gain(y, columns.form)) * y_unit + y_error, columns.form, bar):
                 continue

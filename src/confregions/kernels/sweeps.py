@@ -14,73 +14,62 @@ from .exact import refine, sweep_unscreened
 from .exceedances import Cut
 from .intervals import Cover, TooManyIntervalsError
 from .lanes import BUNDLE
-from .records import Buffers, Record, Sweep, Twin, set_bars
+from .records import Buffers, Sweep, Twin, set_all_bars
 from .subset_sums import MAX_ROWS, sweep_subset_sums
 from .weights import Weights
-
-_ROOM = 2**15  # for closed intervals
 
 
 def maxima(columns: Columns, weights: Weights, known: Floats | None) -> Floats:
     """Each resample's largest score; -inf without columns."""
-    reach = np.full(len(weights), -np.inf) if known is None else known.copy()
-    record = Record.of(np.full(len(columns.first) * BUNDLE, -np.inf), reach, 0)
-    _sweep(columns, weights, Sweep.alone(columns, weights, record))
-    return reach
+    sweep = Sweep.of(np.full((1, len(columns.first) * BUNDLE), -np.inf), weights, 0)
+    if known is not None:
+        sweep.reach[:] = known
+    _sweep(columns, weights, sweep)
+    return np.asarray(sweep.reach[0])
 
 
 def cover(columns: Columns, observed: Floats, weights: Weights, known: Cover | None) -> Cover:
     """Each resample's union of the intervals [level, score], over columns sorted by their levels, `observed`."""
+    return covers(columns, None, observed[None], weights, None if known is None else [known])[0]
+
+
+def covers(
+    columns: Columns, twin: Twin | None, observed: Floats, weights: Weights, known: list[Cover] | None
+) -> list[Cover]:
+    """`cover` of the columns and of their twin, from one sweep. `observed` has a row for each."""
+    count = len(weights)
+    size = observed.shape[1]
     # A first sweep has little room, so that it fails early. The caller then tries again with the distinct resamples
     # only. That sweep gets more room, since some resamples may still tie with every column.
-    record = _record(observed, weights, known, _ROOM if weights.repeats is None else 2**20)
-    sweep = Sweep.alone(columns, weights, record)
-    if known is not None:
-        _first_bundle(columns, sweep._replace(bars=np.full(len(weights), -np.inf)))
+    capacity = 4 * (count + size) + (2**15 if weights.repeats is None else 2**20)
+    sweep = Sweep.of(observed.take(padded(np.arange(size)), axis=1), weights, len(observed) * capacity, twin)
+    if known and size > BUNDLE:
+        _start_from(known, columns, sweep)
     _sweep(columns, weights, sweep)
-    return _union(record)
-
-
-def two_covers(
-    columns: Columns, twin: Twin, observed: list[Floats], weights: Weights, known: list[Cover] | None
-) -> list[Cover]:
-    """`cover` of the columns and of their twin, from one sweep. The weakest columns should come first."""
-    own, twins = (
-        _record(levels, weights, cover, _ROOM) for levels, cover in zip(observed, known or (None, None), strict=True)
-    )
-    sweep = Sweep(own, np.full(len(weights), -np.inf), Buffers.of(weights), twin, twins, False)
-    if known is not None:
-        set_bars(sweep, 0, np.arange(len(weights), dtype=np.uint32))
-        _first_bundle(columns, sweep)
-    _sweep(columns, weights, sweep)
-    return [_union(own), _union(twins)]
-
-
-def _record(observed: Floats, weights: Weights, known: Cover | None, room: int) -> Record:
-    capacity = 4 * (len(weights) + len(observed)) + room
-    record = Record.of(observed[padded(np.arange(len(observed)))], np.full(len(weights), -np.inf), capacity)
-    if known is not None and len(observed) > BUNDLE:
-        resamples, starts, ends = known.around(record.floors[BUNDLE])
-        record.start[resamples] = starts
-        record.reach[resamples] = ends
-    return record
-
-
-def _first_bundle(columns: Columns, sweep: Sweep) -> None:
-    """The weakest columns may lie below a resample's open interval, and then no screen can skip them."""
-    own, twins = (record.start > record.floors.min(initial=np.inf) for record in (sweep.record, sweep.twin_record))
-    resamples = np.flatnonzero(own | twins)
-    sweep.buffers.hits[0, : len(resamples)] = resamples
-    sweep.buffers.n_hits[0] = len(resamples)
-    refine(columns, 0, sweep)
-
-
-def _union(record: Record) -> Cover:
-    if record.n_closed[0] > len(record.closed):
+    if sweep.n_closed[0] > len(sweep.closed):
         raise TooManyIntervalsError
-    opened = np.flatnonzero(record.reach > -np.inf)
-    still_open = Cover(np.column_stack([opened, record.start[opened], record.reach[opened]]))
-    return still_open.joined(record.closed[: record.n_closed[0]])
+    closed = sweep.closed[: sweep.n_closed[0]]
+    rows, closed[:, 0] = np.divmod(closed[:, 0].astype(np.intp), count)
+    found = []
+    for row, (start, reach) in enumerate(zip(sweep.start, sweep.reach, strict=True)):
+        opened = np.flatnonzero(reach > -np.inf)
+        still_open = Cover(np.column_stack([opened, start[opened], reach[opened]]))
+        found.append(still_open.joined(closed.compress(rows == row, axis=0)))
+    return found
+
+
+def _start_from(known: list[Cover], columns: Columns, sweep: Sweep) -> None:
+    """Open the known intervals. The weakest bundle may lie below them, and then no screen can skip it."""
+    for cover, floors, start, reach in zip(known, sweep.floors, sweep.start, sweep.reach, strict=True):
+        resamples, start_known, reach_known = cover.around(floors[BUNDLE])
+        start[resamples] = start_known
+        reach[resamples] = reach_known
+    above = np.flatnonzero((sweep.start > sweep.floors[:, :1]).any(axis=0))
+    sweep.buffers.hits[0, : len(above)] = above
+    sweep.buffers.n_hits[0] = len(above)
+    refine(columns, 0, sweep._replace(bars=np.full(len(sweep.bars), -np.inf)))
+    if len(known) > 1:
+        set_all_bars(sweep)
 
 
 def exceedances(columns: Columns, n_columns: int, cut: Cut, weights: Weights) -> Floats:
@@ -97,9 +86,10 @@ def exceedances(columns: Columns, n_columns: int, cut: Cut, weights: Weights) ->
 
 def listed(columns: Columns, levels: Floats, reach: Floats, weights: Weights, capacity: int) -> Floats | None:
     """Rows that include all scores above both their column's level and their resample's reach. None if too many."""
-    record = Record.of(levels, reach, capacity)
-    _sweep(columns, weights, Sweep.alone(columns, weights, record, lists=True))
-    return record.closed[: record.n_closed[0]] if record.n_closed[0] <= capacity else None
+    sweep = Sweep.of(np.ascontiguousarray(levels[None]), weights, capacity)._replace(lists=True)
+    sweep.reach[:] = reach
+    _sweep(columns, weights, sweep)
+    return sweep.closed[: sweep.n_closed[0]] if sweep.n_closed[0] <= capacity else None
 
 
 def _sweep(columns: Columns, weights: Weights, sweep: Sweep) -> None:
@@ -127,5 +117,4 @@ def _sweep_products(columns: Columns, weights: Weights, sweep: Sweep) -> None:
     size = products.shape[1]
     picks = columns._replace(first=columns_of(np.eye(size), np.arange(size)).first)
     weights = Weights(products.reshape(len(weights), -1))
-    twin = sweep.twin._replace(columns=picks)
-    sweep_unscreened(picks, weights, sweep._replace(buffers=Buffers.of(weights), twin=twin))
+    sweep_unscreened(picks, weights, sweep._replace(buffers=Buffers.of(weights)))

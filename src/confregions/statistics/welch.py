@@ -60,11 +60,13 @@ class WelchT(Statistic[tuple[Floats, Floats]]):
         first, second = _variance_weights(self.groups)
         squares = np.square(columns.first)
         gains = 1 / np.sqrt(_positive((first + second) / 2 @ squares))
-        if (first != second).any():
-            squares *= (first - second)[:, None] / 2
-            squares *= np.square(gains[:, None])
-            columns = columns._replace(second=squares, form=RATIO)
-        return Twin(columns, gains.ravel(), float(gains.max()), *self.least_variance())
+        twin = Twin.of(gains.ravel())
+        if (first == second).all():
+            return twin
+        squares *= (first - second)[:, None] / 2
+        squares *= np.square(gains[:, None])
+        least, curvature = self.least_variance()
+        return twin._replace(second=squares, least=least, curvature=curvature)
 
     def t_values(self, scores: Floats, model: Model) -> Floats:
         # Σ a u² is Welch's variance plus the effect's own part. A score is largest where that part is all there is.

@@ -16,15 +16,15 @@ from .progress import Progress
 from .slabs import is_in_memory, slabs
 from .threads import Threads
 
-_TASKS = 16  # a large job is cut into at least this many, to keep the cores busy
+_TASKS = 16  # a large job is cut into up to this many, to keep the cores busy
 
 
-def _chunk_width(n_rows: int, n_columns: int) -> int:
+def _chunk_width(n_rows: int, n_columns: int, workers: int) -> int:
     """About 4 MB as float64, or less to make enough tasks.
 
     It is at least 8 tiles, or 4 for over 1,024 rows, unless that takes over 32 MB.
     """
-    n_tasks = _TASKS if n_rows * n_columns > 2**21 else _TASKS // 2
+    n_tasks = min(_TASKS, 4 * workers) // (1 if n_rows * n_columns > 2**21 else 2)
     per_task = -(-n_columns // n_tasks) + TILE - 1
     width = max((8 if n_rows <= 1024 else 4) * TILE, min(2**19 // n_rows, per_task) // TILE * TILE)
     most = max(1, 2**22 // n_rows // BUNDLE) * BUNDLE
@@ -36,7 +36,7 @@ def working_memory(n_rows: int, n_columns: int, workers: int) -> int:
 
     That is the results and the graph, a batch of maps for each statistic, and each thread's fit of a chunk and its map.
     """
-    chunk = 8 * n_rows * min(n_columns, _chunk_width(n_rows, n_columns))
+    chunk = 8 * n_rows * min(n_columns, _chunk_width(n_rows, n_columns, workers))
     maps = 2 * 8 * n_columns * min(max(10, n_rows // 64), 32)
     return 400 * n_columns + maps + workers * (6 * chunk + 100 * n_columns)
 
@@ -50,14 +50,14 @@ class LocalChunks(Chunks):
         self.n_columns = math.prod(array.shape[1:])
         self.in_memory = is_in_memory(array)
         self.least_tasks = _TASKS
-        self.width = _chunk_width(self.n_rows, self.n_columns)
+        self.width = _chunk_width(self.n_rows, self.n_columns, workers)
         self.places: Ints | None = None  # of the columns in `array`, unless they are all of it
 
     def selected(self, kept: Bools) -> "LocalChunks":
         some = copy.copy(self)
         some.places = np.flatnonzero(kept) if self.places is None else self.places[kept]
         some.n_columns = len(some.places)
-        some.width = _chunk_width(self.n_rows, some.n_columns)
+        some.width = _chunk_width(self.n_rows, some.n_columns, self.workers)
         return some
 
     def batches_per_read(self, n_batches: int, batch_bytes: int, are_maps: bool) -> int:

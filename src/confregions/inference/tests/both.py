@@ -65,10 +65,8 @@ class _Pair(Statistic[States]):
         return self.each[1].screened(state[1](), keep)
 
     def twin_of(self, columns: Columns, keep: Ints) -> Twin:
-        if isinstance(self.each[1], WelchT):
-            return self.each[1].twin_of(columns)
-        gains = self.gains[padded(keep)]
-        return Twin(columns, gains, float(gains.max()))
+        classical = self.each[1]
+        return classical.twin_of(columns) if isinstance(classical, WelchT) else Twin.of(self.gains[padded(keep)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,10 +87,10 @@ class _StepDowns(Reducer[list[Cover]]):
         if len(order) and is_alike and weights.repeats is None and not is_plain_yet(weights, 2 * len(order)):
             order = _in_runs(order, moderated.observed[order], known[0]) if known else order
             columns = statistic.each[0].screened(state[0](), order)
-            observed = [reducer.observed[order] for reducer in self.each]
+            observed = np.array([reducer.observed[order] for reducer in self.each])
             # Tied columns give the same intervals again and again, and only a sorted sweep joins them as it goes.
             with contextlib.suppress(TooManyIntervalsError):
-                return sweeps.two_covers(columns, statistic.twin_of(columns, order), observed, weights, known)
+                return sweeps.covers(columns, statistic.twin_of(columns, order), observed, weights, known)
         parts = zip(self.each, statistic.each, state, known or (None, None), strict=True)
         return [reducer.reduce(own, own_state(), weights, cover) for reducer, own, own_state, cover in parts]
 
