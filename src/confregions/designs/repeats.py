@@ -30,7 +30,7 @@ def refuse_repeats(
     group = pd.factorize(np.zeros(len(table)) if groups is None else groups)[0]
     for heading, column in sorted(table.items(), key=lambda item: not names_subjects(str(item[0]))):
         named = declared or names_subjects(str(heading))
-        if not named and column.dtype.kind == "f" and (column.dropna() % 1 != 0).any():
+        if not named and (column.nunique() < 4 or (column.dtype.kind == "f" and (column.dropna() % 1 != 0).any())):
             continue
         rows = pd.DataFrame({"label": column.astype(str).to_numpy(), "group": group})[column.notna().to_numpy()]
         # A term for the subjects allows for one row in each condition, but not for more.

@@ -138,13 +138,13 @@ def _scores(form: int, two_sided: bool, roots: Floats, gains: Floats, buffers: B
     gain = load_bundle(gains, 0) if len(gains) else load_bundle(_ONES, 0)
     for at in range(0, count * BUNDLE, BUNDLE):
         x = multiply(load_bundle(firsts, at), gain)
-        y = load_bundle(seconds, at)
+        y = multiply(load_bundle(seconds, at), multiply(gain, gain))
         if form == LINEAR:
             store(scores, at, x)
         elif form == RATIO:
             store(scores, at, divide(x, root(add(y, 1.0))))
         elif form == REFIT:
-            left = add(multiply(multiply(y, multiply(gain, gain)), -1.0), 1.0)
+            left = add(multiply(y, -1.0), 1.0)
             store(scores, at, divide(x, root(at_least(left, LEAST_RESIDUAL))))
         else:
             for i in range(at, at + BUNDLE):

@@ -37,10 +37,10 @@ class Budget:
 
 
 class Interpreted:
-    def __init__(self, dispatcher: Any, seconds: Callable[..., float]) -> None:
+    def __init__(self, dispatcher: Any, seconds: Callable[..., float], budget: float) -> None:
         self.dispatcher = dispatcher
         self.seconds = seconds
-        self.budget = Budget(dispatcher)
+        self.budget = Budget(dispatcher, budget)
 
     def __call__(self, *arguments: Any) -> Any:
         if not self.budget.allows(lambda: self.seconds(*arguments)):
@@ -58,10 +58,13 @@ def _compiled_callers_see_the_compiled_function(function: Interpreted, _context:
     return numba.typeof(function.dispatcher)
 
 
-def interpreted_at_first(seconds: Callable[..., float]) -> Callable[[F], F]:
-    """Goes above `@compiled`. `seconds` takes the function's arguments, and says how long Python needs for them."""
+def interpreted_at_first(seconds: Callable[..., float], budget: float = _COMPILE_SECONDS) -> Callable[[F], F]:
+    """Goes above `@compiled`. `seconds` takes the function's arguments, and says how long Python needs for them.
+
+    Plain Python leaves nothing on disk, so a job within the `budget` is as slow in every run.
+    """
 
     def decorate(dispatcher: F) -> F:
-        return cast(F, Interpreted(dispatcher, seconds))
+        return cast(F, Interpreted(dispatcher, seconds, budget))
 
     return decorate

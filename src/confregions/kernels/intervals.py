@@ -61,7 +61,7 @@ class Cover:
         return np.cumsum(opened - closed, dtype=np.intp)[:-1]
 
 
-@interpreted_at_first(lambda _left, _right, merged: 3e-6 * len(merged))
+@interpreted_at_first(lambda _left, _right, merged: 3e-6 * len(merged), 0.1)
 @compiled
 def _merge(left: Floats, right: Floats, merged: Floats) -> int:
     i = j = size = 0

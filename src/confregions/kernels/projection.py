@@ -9,6 +9,8 @@ from ..arrays import Floats, Ints
 from .compilation import compiled
 from .interpreted import interpreted_at_first
 
+_BUDGET = 0.3  # seconds; about what loading compiled code takes
+
 
 class LeastSquares(NamedTuple):
     """One number per column. A column that is not finite has NaN for `along`, and no residual."""
@@ -40,7 +42,7 @@ def project(chunk: Floats, basis: Floats, anchored: bool) -> LeastSquares:
     return result
 
 
-@interpreted_at_first(lambda chunk, basis, *_: 1e-6 * chunk.size * (3 + len(basis)))
+@interpreted_at_first(lambda chunk, basis, *_: 1e-6 * chunk.size * (3 + len(basis)), _BUDGET)
 @compiled
 def _project(chunk: Floats, basis: Floats, anchored: bool, result: LeastSquares) -> None:
     n, k = chunk.shape
@@ -110,7 +112,7 @@ def moments(residuals: Floats, square_weights: Floats) -> Moments:
     return result
 
 
-@interpreted_at_first(lambda residuals, *_: 1e-6 * residuals.size)
+@interpreted_at_first(lambda residuals, *_: 1e-6 * residuals.size, _BUDGET)
 @compiled
 def _add_moments(residuals: Floats, square_weights: Floats, result: Moments) -> None:
     n, k = residuals.shape
@@ -138,7 +140,7 @@ def _add_multiple(target: Floats, factor: float, values: Floats) -> None:
             target[j] += factor * values[j]
 
 
-@interpreted_at_first(lambda residuals, *_: 6e-7 * residuals.size)
+@interpreted_at_first(lambda residuals, *_: 6e-7 * residuals.size, _BUDGET)
 @compiled
 def rotated(residuals: Floats, cosine: Floats, direction: Floats, sine: Floats) -> Floats:
     """cosine · e + sine · direction, for each column e."""

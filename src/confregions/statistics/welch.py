@@ -64,7 +64,6 @@ class WelchT(Statistic[tuple[Floats, Floats]]):
         if (first == second).all():
             return twin
         squares *= (first - second)[:, None] / 2
-        squares *= np.square(gains[:, None])
         least, curvature = self.least_variance()
         return twin._replace(second=squares, least=least, curvature=curvature)
 
