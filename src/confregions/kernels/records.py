@@ -58,7 +58,7 @@ class Twin(NamedTuple):
     """A second statistic that shares a sweep. It is that of the swept columns, each times its gain."""
 
     gains: Floats  # for each column; empty if there is no twin
-    second: Floats  # the second columns of a RATIO, which grow by the gains' squares; empty if it has the form of the swept columns
+    second: Floats  # of a RATIO, before the gains' squares; empty if the twin has the swept columns' form
     largest_gain: float = 1.0
     least: float = 1.0  # a RATIO's 1 + y is at least `least` + `curvature` · x²
     curvature: float = 0.0
