@@ -146,8 +146,10 @@ def templates():
         pvalues = 2 * special.stdtr(df, -np.abs(ours[0].statistic))
         cells.append(sizes(pvalues, learned(y, covariate, pvalues_of, len(ours[0].template.shape))))
         cells.append(sizes(pvalues, 0.05 * np.arange(1, len(pvalues) + 1) / len(pvalues)))
-        rows.append([name, *("{:,} / {:,} / {:,}".format(*own) for own in cells)])
-    print_table(["Data", "Elbow", "Linear", "Shifted", "Learned", "Parametric Simes"], rows)
+        rows.append((name, cells))
+    for i, title in enumerate(["Largest set, none false", "Largest set, 10% false", "Real among all"]):
+        header = [title, "Elbow", "Linear", "Shifted", "Learned", "Parametric Simes"]
+        print_table(header, [[name, *(f"{own[i]:,}" for own in cells)] for name, cells in rows])
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 Run: python benchmarks/guards.py [level] [spread] [others] [power] [found] [means] [few]
 """
 
+import itertools
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -17,6 +18,7 @@ import confregions as cr
 
 RUNS, SIZES = 400, (10, 20, 40, 100)
 OPTIONS = {"n_resamples": 499, "workers": 1}
+ARROW = "{:.2f} → {:.3f}"
 UNEQUAL = {
     "Spread × 2": lambda n: partial(groups, 3 * n // 10, 7 * n // 10, 2),
     "× 3 in a tenth": lambda n: partial(groups, 3 * n // 10, 7 * n // 10, [3, *[1] * 9]),
@@ -34,14 +36,22 @@ def runs(name, study, count=RUNS):
         yield y * spread[:, np.arange(y.shape[1]) % spread.shape[1]], design, x, {"rng": rng, **OPTIONS}
 
 
-def grid(pool, cell, names, studies, titles):
-    """A table for each of the numbers that `cell` gives."""
+def grid(pool, cell, names, studies):
+    """The results of `cell`, shaped (name, study, number)."""
     futures = [[pool.submit(cell, name, study) for study in studies.values()] for name in names]
-    cells = [[own.result() for own in row] for row in futures]
-    for i, title in enumerate(titles):
-        print_table(
-            [title, *studies], [[name, *(own[i] for own in row)] for name, row in zip(names, cells, strict=True)]
-        )
+    return np.array([[own.result() for own in row] for row in futures])
+
+
+def print_cells(title, names, studies, cells, form):
+    rows = [[name, *(form.format(*own) for own in row)] for name, row in zip(names, cells, strict=True)]
+    print_table([title, *studies], rows)
+
+
+def print_rows(header, names, studies, cells):
+    """With a row for each name and study, and a column for each number."""
+    labels = itertools.product(names, studies)
+    rows = zip(labels, cells.reshape(len(names) * len(studies), -1), strict=True)
+    print_table(header, [[", ".join(label), *map("{:.2f}".format, row)] for label, row in rows])
 
 
 def by_size(sizes=SIZES, study=lambda n: partial(one_sample, n)):
@@ -58,26 +68,31 @@ def level_cell(name, study):
         rows.append([tests.n_rejected_classical > 0, tests.rejected.any(), exact.contains(0), band.contains(0)])
         finite = np.isfinite(exact.high) & (exact.high > exact.low)
         ratios.append((band.high - band.low)[finite] / (exact.high - exact.low)[finite])
-    shares, ratios = np.mean(rows, axis=0), np.concatenate(ratios)
-    width = f"{np.median(ratios):.2f}" if len(ratios) else "–"
-    return "{:.2f} → {:.3f}".format(*shares[:2]), "{:.2f} → {:.3f}".format(*shares[2:]), width
+    return *np.mean(rows, axis=0), np.median(np.concatenate(ratios))
 
 
 def level(pool):
-    grid(pool, level_cell, [*ROWS, *LAWS], by_size(), ["Error", "Coverage", "Width"])
+    names = [*ROWS, *LAWS]
+    cells = grid(pool, level_cell, names, by_size())
+    for title, form in ("Error", ARROW), ("Coverage", "{2:.2f} → {3:.3f}"), ("Width", "{4:.2f}"):
+        print_cells(title, names, by_size(), cells, form)
 
 
 def spread_cell(name, study):
     """The tests' error, classical → default, and the default band's coverage."""
     results = (cr.analyze(y, design, **options) for y, design, _, options in runs(name, study))
     rows = [[tests.n_rejected_classical > 0, tests.rejected.any(), band.contains(0)] for band, tests in results]
-    return ["{:.2f} → {:.3f} ({:.3f})".format(*np.mean(rows, axis=0))]
+    return np.mean(rows, axis=0)
 
 
 def spread(pool):
     names = [*ROWS, "Gaussian", "Student's t₃", "Exponential", "Lognormal", "Zero-inflated"]
+    lowest = []
     for title, study in UNEQUAL.items():
-        grid(pool, spread_cell, names, by_size(study=study), [title])
+        cells = grid(pool, spread_cell, names, by_size(study=study))
+        print_cells(title, names, by_size(), cells, ARROW)
+        lowest.append(cells.min(axis=0))
+    print_cells("Lowest coverage", UNEQUAL, by_size(), lowest, "{2:.3f}")
 
 
 def others_cell(name, study):
@@ -91,13 +106,13 @@ def others_cell(name, study):
         halves = np.array([(band.high - band.low) / 2, *np.outer(values, band.plain_standard_error)])
         hits.append([band.contains(0), *(np.abs(band.estimate) <= halves[1:]).all(axis=1)])
         widths.append(halves.mean(axis=1) / halves[1].mean())
-    return ["; ".join(map("{:.2f} ({:.2f})".format, np.mean(hits, axis=0), np.median(widths, axis=0)))]
+    return *np.mean(hits, axis=0), *np.median(widths, axis=0)[::2]
 
 
 def others(pool):
-    grid(
-        pool, others_cell, ["Gaussian", "Gaussian, smooth", "Lognormal", "Brain volumes"], by_size([15, 100]), ["Noise"]
-    )
+    names, sizes = ["Gaussian", "Gaussian, smooth", "Lognormal", "Brain volumes"], by_size([15, 100])
+    header = ["Noise", "Coverage: ours", "Bonferroni", "Multiplier t", "Width: ours", "Multiplier t"]
+    print_rows(header, names, sizes, grid(pool, others_cell, names, sizes))
 
 
 def power_row(label, name, study, effect):
@@ -158,12 +173,13 @@ def means_cell(name, study):
         balls = [cr.mean_ball(y, norm=norm, **options).contains(0) for norm in (np.inf, 2, 1)]
         tests = [cr.multiple_test(y, method=method, **options) for method in ("inversion", "hybrid", "uncentred")]
         hits.append([*balls, *(test.rejected.any() for test in tests)])
-    return ["{:.2f}, {:.2f}, {:.2f}; {:.2f}, {:.2f}, {:.2f}".format(*np.mean(hits, axis=0))]
+    return np.mean(hits, axis=0)
 
 
 def means(pool):
     names = [*ROWS, "Exponential", "Wide lognormal, both ways", "Zero-inflated", "Wide lognormal, K = 1"]
-    grid(pool, means_cell, names, by_size([10, 40]), ["Population"])
+    header = ["Population", "Coverage: ℓ∞", "ℓ2", "ℓ1", "Error: inversion", "Hybrid", "Uncentred"]
+    print_rows(header, names, by_size([10, 40]), grid(pool, means_cell, names, by_size([10, 40])))
 
 
 def few(_):

@@ -1,6 +1,6 @@
 """Whole warm calls beside MNE, nilearn, multtest and the BLAS floor, in one run.
 
-Run: python benchmarks/peers.py [mne] [floor] [designs] [multtest]
+Run: python benchmarks/peers.py [mne] [floor] [multtest]
 
 Needs `pip install '.[benchmarks]'`, 8 GB for MNE, and R with multtest (Debian: r-bioc-multtest).
 """
@@ -55,11 +55,8 @@ def mne():
         "nilearn `permuted_ols`",
     ]
     print_table(
-        ["30 × 50,000 × 5,000", "Seconds", "Times as fast as MNE", "Extra MB"],
-        [
-            [name, f"{t:.3g}", f"{times[4] / t:.3g}", f"{mb:,.0f}"]
-            for name, t, mb in zip(names, times, memory, strict=True)
-        ],
+        ["30 × 50,000 × 5,000", "Seconds", "Extra MB"],
+        [[name, f"{t:.3g}", f"{mb:,.0f}"] for name, t, mb in zip(names, times, memory, strict=True)],
     )
 
 
@@ -75,12 +72,11 @@ def designs_for(n):
 def floor():
     rate, rows = blas_rate(), []
     cases = [("one sample", RNG.standard_normal(shape), None) for shape in ((30, 200_000), (1000, 16_384))]
-    data = RNG.standard_normal((60, 100_000))
-    cases += [(name, data, design) for name, design in designs_for(60)[1].items()]
+    cases.append(("two groups, pooled", RNG.standard_normal((60, 100_000)), designs_for(60)[1]["two samples, pooled"]))
     cases.append(("one sample", RNG.standard_normal((100_000, 20)), None))
     for name, data, design in cases:
         least, calls = 2 * data.size * 9999 / rate, ours(data, 9999, design)
-        times = [f"{t:.2f} ({t / least:.2f})" for t in (seconds(call, 3) for call in calls)]
+        times = [f"{t / least:.2f}" for t in (seconds(call, 3) for call in calls)]
         memory = f"{max(map(extra_megabytes, calls)):.0f}"
         rows.append(
             [name, "{:,} × {:,}".format(*data.shape), f"{least:.2f}", *times, memory, f"{data.nbytes / 1e6:.0f}"]
@@ -89,16 +85,7 @@ def floor():
     balls = [seconds(partial(cr.mean_ball, y, norm=p, rng=0), 2) / (2 * y.size * 9999 / rate) for p in (1, 1.5, 2, 3)]
     print_table(["`mean_ball`, 30 × 50,000", "ℓ1", "ℓ1.5", "ℓ2", "ℓ3"], [["Of floor", *(f"{t:.2f}" for t in balls)]])
     print(f"A 4096² float32 product runs at {rate / 1e9:.0f} GFLOP/s.\n")
-    print_table(["Design", "n × K", "Floor, s", "Band, s (of floor)", "Step-down", "Extra MB", "Input MB"], rows)
-
-
-def designs():
-    data, (table, named), rows = RNG.standard_normal((60, 10_000)), designs_for(60), []
-    for name, confounds in (("two samples, pooled", None), ("linear model, default", table[["age"]].to_numpy())):
-        own = seconds(ours(data, 9999, named[name])[1])
-        peer = once(nilearn_call(table[["group"]].to_numpy(), data, 9999, confounds))
-        rows.append([name, f"{own:.3f}", f"{peer:.1f}", f"{peer / own:.0f}"])
-    print_table(["60 × 10,000 × 9,999", "Step-down, s", "nilearn, s", "Ratio"], rows)
+    print_table(["Design", "n × K", "Floor, s", "Band", "Step-down", "Extra MB", "Input MB"], rows)
 
 
 def multtest():
@@ -123,6 +110,6 @@ def multtest():
 
 if __name__ == "__main__":
     print_machine()
-    parts = {"mne": mne, "floor": floor, "designs": designs, "multtest": multtest}
+    parts = {"mne": mne, "floor": floor, "multtest": multtest}
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -31,25 +31,27 @@ def megabytes(key):
 function(np.random.default_rng(0).random((200, 300)), n_resamples=99)
 idle, start = megabytes("VmRSS"), time.perf_counter()
 function(data, rng=0)
-print(f"{time.perf_counter() - start:.1f} s, {megabytes('VmHWM') - idle:.0f} MB ({megabytes('VmHWM'):.0f})")
+print(f"{time.perf_counter() - start:.1f} {megabytes('VmHWM') - idle:.0f} {megabytes('VmHWM'):.0f}")
 """
 
 
 def growth():
     from mne.stats import permutation_t_test
 
-    rate, rows = blas_rate(), []
+    rate, rows, memory = blas_rate(), [], []
     for n, k, count in ((30, 10_000, 2000), (300, 10_000, 2000), (30, 100_000, 2000), (30, 10_000, 20_000)):
         data = RNG.standard_normal((n, k))
         calls = [*ours(data, count), partial(permutation_t_test, data, count, verbose=False)]
-        cells = [f"{1e3 * seconds(call, 3):,.0f} ms, {extra_megabytes(call):,.0f} MB" for call in calls]
-        nilearn = f"{once(nilearn_call(np.ones((n, 1)), data, count, jobs=1)):.1f} s"
-        rows.append([f"{n:,} × {k:,} × {count:,}", *cells, nilearn, f"{2e3 * n * k * count / rate:.0f} ms"])
-    print_table(["n × K × B", "Band", "Step-down", "MNE", "nilearn, one job", "BLAS floor"], rows)
+        times = [seconds(call, 3) for call in calls]
+        times += [once(nilearn_call(np.ones((n, 1)), data, count, jobs=1)), 2 * n * k * count / rate]
+        rows.append([f"{n:,} × {k:,} × {count:,}", *(f"{1e3 * t:,.0f}" for t in times)])
+        memory.append([rows[-1][0], *(f"{extra_megabytes(call):,.0f}" for call in calls)])
+    print_table(["Milliseconds", "Band", "Step-down", "MNE", "nilearn, one job", "BLAS floor"], rows)
+    print_table(["Extra MB", "Band", "Step-down", "MNE"], memory)
 
 
 def streaming():
-    """Working memory, mapped pages and results included, and in brackets the whole process's peak. Linux only."""
+    """Working memory, mapped pages and results included, and the whole process's peak. Linux only."""
     import h5py
     import zarr
 
@@ -65,15 +67,16 @@ def streaming():
         del mapped, row
 
         def run(path, function):
-            return subprocess.check_output([sys.executable, "-c", STREAMED, path, function], text=True).strip()
+            return subprocess.check_output([sys.executable, "-c", STREAMED, path, function], text=True).split()
 
         functions = ("confidence_band", "multiple_test", "mean_ball")
         print(f"The BLAS floor is {least:.0f} s.\n")
         print_table(
-            ["200 × 2,000,000 × 9,999", *(f"`{function}`" for function in functions)],
+            ["200 × 2,000,000 × 9,999", "Function", "Seconds", "Extra MB", "The process's peak MB"],
             [
-                [kind, *(run(path, f) for f in functions)]
+                [kind, f"`{function}`", *run(path, function)]
                 for kind, path in zip(("NPY", "HDF5", "Zarr"), paths, strict=True)
+                for function in functions
             ],
         )
 

@@ -1,6 +1,6 @@
-"""The main ratios of speed in one table, from whole default calls. It takes about three minutes.
+"""The main ratios of speed in one table, from whole default calls. It takes about a minute.
 
-Run: python benchmarks/targets.py [mne] [floor] [nilearn] [tfce] [guard] [awkward] [first]
+Run: python benchmarks/targets.py [mne] [floor] [nilearn] [guard] [first]
 
 Needs `pip install '.[benchmarks]'`, and 8 GB for MNE.
 """
@@ -13,12 +13,9 @@ import warnings
 from functools import partial
 from unittest import mock
 
-import clusters
 import numpy as np
-from doors import times_by_kind
 from peers import RNG, designs_for, nilearn_call, ours
 from scipy import ndimage
-from threadpoolctl import threadpool_limits
 from timing import blas_rate, once, print_machine, print_table, seconds
 
 import confregions as cr
@@ -50,15 +47,13 @@ def floor():
 def nilearn():
     data = RNG.standard_normal((60, 10_000))
     table, designs = designs_for(60)
-    peer = once(nilearn_call(table[["group"]].to_numpy(), data, 9999, table[["age"]].to_numpy()))
-    own = seconds(ours(data, 9999, designs["linear model, default"])[1])
-    yield "Step-down, a linear model, 60 × 10,000, times as fast as nilearn", peer / own
-
-
-def tfce():
-    with threadpool_limits(1):
-        for _, name, own, _, theirs, _ in clusters.tfce():
-            yield f"TFCE, {name}, times as fast as the `tfce` package", float(theirs) / float(own)
+    for name, design, confounds in (
+        ("two groups, pooled", designs["two samples, pooled"], None),
+        ("a linear model", designs["linear model, default"], table[["age"]].to_numpy()),
+    ):
+        peer = seconds(nilearn_call(table[["group"]].to_numpy(), data, 9999, confounds), 1)  # once its workers are up
+        own = seconds(ours(data, 9999, design)[1])
+        yield f"Step-down, {name}, 60 × 10,000, times as fast as nilearn", peer / own
 
 
 def guard():
@@ -68,12 +63,6 @@ def guard():
         guarded = seconds(call)
         with mock.patch("confregions.statistics.check.Verdict.fails", False):
             yield f"{name}, 30 × 50,000 skewed, with the guard over without it", guarded / seconds(call)
-
-
-def awkward():
-    times = times_by_kind(2)
-    ratios = (times / times.iloc[0]).stack()
-    yield "The worst awkward input over an ordinary one ({}; {})".format(*ratios.idxmax()), ratios.max()
 
 
 def first():
@@ -87,6 +76,6 @@ def first():
 if __name__ == "__main__":
     print_machine()
     warnings.simplefilter("ignore")  # the peers' notices
-    parts = {part.__name__: part for part in (mne, floor, nilearn, tfce, guard, awkward, first)}
+    parts = {part.__name__: part for part in (mne, floor, nilearn, guard, first)}
     rows = [[name, f"{ratio:.3g}"] for part in sys.argv[1:] or parts for name, ratio in parts[part]()]
     print_table(["Work", "Measured"], rows)
