@@ -23,6 +23,7 @@ from ..plots.plot_data import FOUND, PlotData, Statistic, by_direction
 from ..result import Result
 from ..sides import Alternative
 from ..wording.info import Account, ResultInfo, Text
+from ..wording.nouns import position_in_words
 from ..words import brief
 
 if TYPE_CHECKING:
@@ -123,9 +124,9 @@ class MeanResult(Result):
         return int(np.where(np.ravel(found), np.nan_to_num(np.ravel(strength)), -np.inf).argmax())
 
     def _place(self, k: int, estimate: Floats) -> str:
-        """As the tables name it, with the noun before a bare number."""
+        """As the tables name it, with a unit or the noun beside a bare number."""
         name = layout_of(self.info.space, estimate).name(k)
-        return f"{self.info.noun} {name}" if re.fullmatch(r"[-+.e\d]+", name) else name
+        return position_in_words(self.info.space, self.info.noun, name) if re.fullmatch(r"[-+.e\d]+", name) else name
 
     @property
     def unbounded(self) -> str:

@@ -15,6 +15,7 @@ _KNOWN = (
     *("gene", "transcript", "probe", "protein", "peptide", "metabolite", "feature"),
     *("region", "parcel", "channel", "sensor", "electrode", "frequency", "wavelength"),
 )
+_OF_UNITS = {**dict.fromkeys(("ms", "msec", "sec", "seconds"), "time point"), "Hz": "frequency", "nm": "wavelength"}
 _BY_HEADING = {
     **{heading: noun for noun in _KNOWN for heading in (noun, plural(noun), f"{noun}id")},
     "ensgene": "gene",
@@ -33,8 +34,23 @@ def noun_of(space: Space, transformed: Transformed | None) -> str:
         return "edge"
     if isinstance(space, LabelledSpace) and len(space.axes) > 1:
         return "point"
-    headings = [axis.name for axis in space.axes] if isinstance(space, LabelledSpace) else []
-    headings += [] if space.names is None else [str(space.names.name or space.heading)]
-    words = [re.split("[^a-z]", heading.lower())[0] for heading in headings]
-    otherwise = "gene" if transformed and transformed.libraries is not None else COORDINATE
+    words = [re.split("[^a-z]", heading.lower())[0] for heading in _headings(space)]
+    otherwise = "gene" if transformed and transformed.libraries is not None else _OF_UNITS.get(_unit(space), COORDINATE)
     return next((_BY_HEADING[word] for word in words if word in _BY_HEADING), otherwise)
+
+
+def position_in_words(space: Space, noun: str, number: str) -> str:
+    """Such as "162 ms" if the heading gives a unit, and else "gene 162"."""
+    unit = _unit(space)
+    return f"{number} {unit}" if unit else f"{noun} {number}"
+
+
+def _unit(space: Space) -> str:
+    """It ends a heading, as in "ms", "time_ms" or "Time (ms)". "MS feature" has none."""
+    last_words = (word for heading in _headings(space) for word in re.findall("[A-Za-z]+", heading)[-1:])
+    return next((word for word in last_words if word in _OF_UNITS), "")
+
+
+def _headings(space: Space) -> list[str]:
+    headings = [axis.name for axis in space.axes] if isinstance(space, LabelledSpace) else []
+    return headings if space.names is None else [*headings, str(space.names.name or space.heading)]
