@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import textwrap
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -55,7 +56,7 @@ class Result(ABC):
         return {**brief(self.facts()), "Guarantee": self.guarantee}
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}\n{aligned(self._printed())}"
+        return f"{type(self).__name__}\n{aligned(self._printed().items())}"
 
     def _repr_html_(self) -> str:
         rows = "".join(
@@ -67,9 +68,9 @@ class Result(ABC):
         return f'<table class="tex2jax_ignore mathjax_ignore"><caption>{type(self).__name__}</caption>{rows}</table>'
 
 
-def aligned(facts: dict[str, str], width: int = 100) -> str:
+def aligned(facts: Collection[tuple[str, str]], width: int = 100) -> str:
     """Labelled lines, with the texts wrapped in one column. A long label pushes only its own first line."""
-    pad = max((len(label) for label in facts if len(label) <= _LONGEST_LABEL), default=11) + 4
+    pad = max((len(label) for label, _ in facts if len(label) <= _LONGEST_LABEL), default=11) + 4
     return "\n".join(
         textwrap.fill(
             text,
@@ -79,5 +80,5 @@ def aligned(facts: dict[str, str], width: int = 100) -> str:
             break_long_words=False,
             break_on_hyphens=False,
         )
-        for label, text in facts.items()
+        for label, text in facts
     )

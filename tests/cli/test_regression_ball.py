@@ -95,10 +95,10 @@ def test_a_sigma_that_is_also_a_column_number_is_not_guessed(run, data):
     ("noise", "caution"),
     [
         (lambda white: white, None),
-        (lambda white: 0.91 * white, "Noise level Caution"),
-        (lambda white: white + 7 * (np.arange(white.size) == 9), "Gaussian noise Caution"),
-        (lambda white: (white + 0.2 * np.roll(white, 1)) / 1.02, "Independent noise Caution"),
-        (lambda white: (white - np.roll(white, 1)) / 2**0.5, "Independent noise Caution"),
+        (lambda white: 0.91 * white, "Caution Noise level:"),
+        (lambda white: white + 7 * (np.arange(white.size) == 9), "Caution Gaussian noise:"),
+        (lambda white: (white + 0.2 * np.roll(white, 1)) / 1.02, "Caution Independent noise:"),
+        (lambda white: (white - np.roll(white, 1)) / 2**0.5, "Caution Independent noise:"),
     ],
 )
 def test_checks_flag_broken_assumptions(run, noise, caution):

@@ -82,7 +82,7 @@ def test_the_terminal_summary_has_no_control_characters():
     text = summary_text(replace(FINDINGS, answer="\x1b[2Jgone", table=pd.DataFrame({"name": ["a\x07\nb"]})))
     assert r"\x1b[2Jgone" in text
     assert r"a\x07 b" in text
-    assert "Caution. The data look skewed." in text
+    assert "Skew: The data look skewed." in text
     assert text.replace("\n", "").isprintable()
 
 

@@ -152,3 +152,37 @@ def test_the_folder_has_the_text_for_a_paper(tmp_path, monkeypatch):
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
     assert analysis.results_sentence in page
     assert "@book{westfall1993" in page
+
+
+def test_cautions_are_aligned_with_the_other_labels():
+    checks = [Check("One dominant sample", "Look at it.", False), Check("Skew", "Take logarithms.", False)]
+    findings = Findings(
+        "Title", "Answer.", {"Coordinates": "K = 3"}, "Sure.", "", [], pd.DataFrame(), "", {}, [], checks
+    )
+    assert summary_text(findings).splitlines()[-4:] == [
+        "  Coordinates  K = 3",
+        "  Guarantee    Sure.",
+        "  Caution      One dominant sample: Look at it.",
+        "  Caution      Skew: Take logarithms.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("heading", "words"),
+    [
+        ("ms", "time points, most clearly at 162 ms ("),
+        ("Time (ms)", "time points, most clearly at 162 ms ("),
+        ("Hz", "frequencies, most clearly at 162 Hz ("),
+        ("MS feature", "coordinates, most clearly at coordinate 162 ("),
+        ("time", "time points, most clearly at time point 162 ("),
+    ],
+)
+def test_a_place_on_a_curve_has_the_unit_of_its_axis(heading, words, tmp_path, monkeypatch):
+    curves = pd.DataFrame(Y + 9.0 * (np.arange(60) == 31), columns=pd.Index(range(100, 220, 2), name=heading))
+    assert words in cr.confidence_band(curves, **FEW).results_sentence
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("confregions.report.page.Drawing.svg", b"")
+    monkeypatch.setattr("confregions.report.page.Drawing.write_png", lambda self, path: path.touch())
+    curves.T.to_csv("curves.csv")
+    CliRunner().invoke(main, "band curves.csv --samples-in columns --resamples 199 --out out", catch_exceptions=False)
+    assert words in json.loads((tmp_path / "out/summary.json").read_text(encoding="utf-8"))["results_sentence"]

@@ -70,7 +70,7 @@ class Analysis(NamedTuple):
 
     def __repr__(self) -> str:
         lines = {"Found": self.results_sentence, **brief(self.facts()), "Guarantee": brief_guarantee_of(self.accounts)}
-        return f"Analysis\n{aligned(lines)}"
+        return f"Analysis\n{aligned(lines.items())}"
 
     @property
     def _null(self) -> float:

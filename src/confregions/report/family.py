@@ -68,9 +68,7 @@ def _checks(each: Mapping[str, Findings]) -> list[Check]:
             by_name.setdefault(check.name, {})[name] = check
     checks = []
     for members in by_name.values():
-        first, *others = [name for name, check in members.items() if check.passed is not None and not check.passed] or [
-            next(iter(members))
-        ]
+        first, *others = [name for name, check in members.items() if check.failed] or list(members)[:1]
         check = members[first]
         also = f" So it is for {in_prose(others)}." if others else ""
         checks.append(replace(check, finding=type(check.finding)(f"For {first}: {check.finding}{also}")))

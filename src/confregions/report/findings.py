@@ -33,6 +33,10 @@ class Check:
     finding: str  # printed if the check failed, unless it is a `Detail`
     passed: bool | None  # None where the data can't tell
 
+    @property
+    def failed(self) -> bool:
+        return self.passed is not None and not self.passed
+
 
 @dataclass(frozen=True)
 class Findings:

@@ -37,8 +37,8 @@ def with_regions(findings: Findings, band: ConfidenceBand, null: float) -> Findi
         for account in of_regions.accounts
     ]
     position = 1 + len(findings.more_tables)
-    failed = {check.name for check in findings.checks if check.passed is False}
-    checks = [check for check in of_regions.checks if check.passed is False and check.name not in failed]
+    failed = {check.name for check in findings.checks if check.failed}
+    checks = [check for check in of_regions.checks if check.failed and check.name not in failed]
     return replace(
         with_accounts(findings, accounts),
         answer=findings.answer + answer,

@@ -31,13 +31,13 @@ def summary_text(findings: Findings) -> str:
     from ..result import aligned
 
     facts = brief(findings.reading | findings.facts) | {"Guarantee": findings.brief_guarantee or findings.guarantee}
-    failed = [check for check in findings.checks if check.passed is not None and not check.passed]
-    cautions = {check.name: f"Caution. {check.finding}" for check in failed if not isinstance(check.finding, Detail)}
+    failed = [check for check in findings.checks if check.failed and not isinstance(check.finding, Detail)]
+    cautions = [("Caution", f"{check.name}: {check.finding}") for check in failed]
     head = f"{_wrapped(findings.title)}\n\n{_wrapped(findings.answer)}"
-    foot = f"{aligned(facts, _WIDTH)}\n{aligned(cautions, _WIDTH)}"
+    foot = aligned([*facts.items(), *cautions], _WIDTH)
     tables = [(table, caption) for table, caption in findings.tables if not isinstance(caption, Detail)]
     for n_rows in range(max(_MOST_ROWS, findings.least_rows), findings.least_rows - 1, -1):
-        text = "\n\n".join([head, *(_captioned(table, caption, n_rows) for table, caption in tables), foot.rstrip()])
+        text = "\n\n".join([head, *(_captioned(table, caption, n_rows) for table, caption in tables), foot])
         if text.count("\n") < _HEIGHT:
             break
     return printable(text)
