@@ -6,8 +6,8 @@ theme:
   highlightjs: false
 nav:
   - index.md
-  - Walk-throughs: [curves.md, images.md, meeg.md, networks.md, expression.md, single-cell.md, designs.md, families.md, clusters.md, effect-size.md, planning.md, signal.md, fits.md, summary.md]
-  - Reference: [methods.md, other-tools.md, files.md, large-data.md, reference.md, design-reference.md, brain-reference.md, regression-reference.md, api.md]
+  - Walk-throughs: [curves.md, images.md, meeg.md, networks.md, expression.md, single-cell.md, designs.md, families.md, clusters.md, effect-size.md, planning.md, signal.md, fits.md]
+  - Reference: [summary.md, methods.md, other-tools.md, files.md, large-data.md, reference.md, design-reference.md, brain-reference.md, regression-reference.md, api.md]
   - Guarantees: [moderation.md, few-replicates.md, guarantees.md, family-guarantees.md, regression-guarantees.md]
   - Measurements: [evidence.md, approximations.md, ball-study.md, regression-study.md]
 validation:
