@@ -1,4 +1,4 @@
-"""Whether a zero in an image is a value, or stands for "not measured". docs/images.md has the rules as a table.
+"""Whether a zero in an image is a value, or stands for "not measured". docs/brain-reference.md has the rules.
 
 The evidence is how the other values approach zero, and where the zeros lie. The design plays no part in it.
 """
