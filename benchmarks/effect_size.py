@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from populations import FOLDER
 from scipy import ndimage, optimize, special, stats
+from timing import print_table
 
 import confregions as cr
 
@@ -102,14 +103,20 @@ def cases():
     ]
     rows += [(design, 30, "smooth", law) for design in ("two groups", "spread × 2", "slope") for law in three]
     rows += [("one sample", 30, "thickness", "real")] * THICKNESS.exists()
-    return [(*row, size) for row in rows for size in SIZES]
+    return rows
 
 
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if sys.argv[1:] else 400
-    print("Coverage (Bonferroni's coverage), and the median width over Bonferroni's, for d =", *SIZES, sep=" | ")
+    coverages = []
+    widths = []
     for case in cases():
-        if set(sys.argv[2:]) <= set(map(str, case[:-1])):
-            start = f"\n| {' | '.join(map(str, case[:-1]))} |" if case[-1] == "0" else ""
-            print(start, "{:.3f} ({:.2f}) {:.2f} |".format(*measure(runs, *case)), end="", flush=True)
-    print()
+        if set(sys.argv[2:]) <= set(map(str, case)):
+            ours, bonferroni, width = np.transpose([measure(runs, *case, size) for size in SIZES])
+            coverages.append([*case, *(f"{share:.3f}" for share in ours), f"{bonferroni.min():.2f}"])
+            widths.append([*case, *(f"{ratio:.2f}" for ratio in width)])
+    header = ["Design", "n", "Field", "Law", *(f"d = {size}" for size in SIZES)]
+    print("Coverage")
+    print_table([*header, "Bonferroni's, at worst"], coverages)
+    print("Median width, over that of Bonferroni's band")
+    print_table(header, widths)

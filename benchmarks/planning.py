@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from populations import FOLDER
 from scipy import ndimage
+from timing import print_table
 
 import confregions as cr
 
@@ -90,13 +91,19 @@ def speed():
 
 def table():
     studies = int(sys.argv[1]) if sys.argv[1:] else 40
-    print("Forecast over simulated half-width, and forecast and simulated power, at n =", *SIZES, sep=" | ")
+    widths = []
+    powers = []
     for design, pilot_size in ("one sample", 15), ("two groups", 16):
         for name in NOISES if design == "one sample" else IN_TWO_GROUPS:
             if set(sys.argv[2:]) <= {*design.split(), *name.split()}:
-                results = measure(studies, design, pilot_size, name)
-                cells = (f"{ours[0] / true[0]:.2f}; {ours[1]:.2f}, {true[1]:.2f}" for ours, true in results)
-                print("", design, name, *cells, "", sep=" | ", flush=True)
+                results = list(measure(studies, design, pilot_size, name))
+                widths.append([design, name, *(f"{ours[0] / true[0]:.2f}" for ours, true in results)])
+                powers.append([design, name, *(f"{ours[1]:.2f} / {true[1]:.2f}" for ours, true in results)])
+    header = ["Design", "Noise", *(f"n = {n}" for n in SIZES)]
+    print("Forecast half-width, over the simulated one")
+    print_table(header, widths)
+    print("Forecast power / simulated power")
+    print_table(header, powers)
 
 
 if __name__ == "__main__":

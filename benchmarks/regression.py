@@ -72,7 +72,7 @@ def other_noise(n=500, runs=100):
     repeated = np.arange(n) // 5
     balls = {
         "`regression_ball`": (curve, lambda y, **o: cr.regression_ball(y, sigma=1, **o)),
-        "With replicates": (
+        "`regression_ball`, replicates": (
             curve[5 * repeated],
             lambda y, **o: cr.regression_ball(y, x=repeated, sigma="replicates", **o),
         ),
@@ -81,12 +81,14 @@ def other_noise(n=500, runs=100):
             lambda y, **o: cr.estimator_ball(y, lambda v, _: ndimage.gaussian_filter1d(v, 4), sigma=1, rng=rng, **o),
         ),
         "`select_variables`": (trends[:, 0], lambda y, **o: cr.select_variables(trends, y, **o)),
-        "With σ": (trends[:, 0], lambda y, **o: cr.select_variables(trends, y, sigma=1, **o)),
+        "`select_variables`, with σ": (trends[:, 0], lambda y, **o: cr.select_variables(trends, y, sigma=1, **o)),
     }
     noises = NOISES | {"Poisson, 0.5": lambda rng, n: rng.poisson(0.5, n) - 0.5}
     rows = []
+    refusals = []
     for name, noise in noises.items():
         rows.append([name])
+        refusals.append([name])
         sigma = noise(rng, 10**6).std()
         for f, make_ball in balls.values():
             misses = {"gaussian": 0, "auto": 0}
@@ -98,11 +100,12 @@ def other_noise(n=500, runs=100):
                         misses[kind] += not make_ball(y, noise=kind).contains(f)
                     except cr.InputError:
                         refused[kind] += 1
-            rows[-1].append(
-                f"{misses['gaussian']} → {misses['auto']}" + f" ({refused['auto']})" * bool(refused["auto"])
-            )
-    print(f'Misses in {runs} runs, with noise="gaussian" → by default (refusals by default)')
+            rows[-1].append(f"{misses['gaussian']} → {misses['auto']}")
+            refusals[-1].append(refused["auto"])
+    print(f'Misses in {runs} runs, with noise="gaussian" → by default')
     print_table(["Noise", *balls], rows)
+    print("Refusals by default")
+    print_table(["Noise", *balls], [row for row in refusals if any(row[1:])])
 
 
 if __name__ == "__main__":

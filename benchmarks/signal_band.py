@@ -2,7 +2,7 @@
 
 Run: python benchmarks/signal_band.py [errors] [steps] [smooth] [peers] [speed] [--runs 200]
 
-`steps` and `speed` also run on release 0.2.0. `peers` uses ruptures and mosum, if they are installed.
+`peers` uses ruptures and mosum, if they are installed.
 """
 
 import argparse
@@ -83,6 +83,7 @@ def errors(runs):
     """A refusal counts as a false finding."""
     sizes = {100: 2 * runs, 1000: runs, 10_000: runs // 2, 100_000: runs // 4}
     rows = []
+    shares_found = []
     for name in [*list(NOISES)[:-1], *RATES]:
         false = []
         power = []
@@ -97,11 +98,13 @@ def errors(runs):
                     outcomes.append((True, 0))
             false.append(f"{np.mean(outcomes[:count], axis=0)[0]:.3f}")
             power.append(np.mean(outcomes[count:], axis=0))
-        rows.append([name, *false, f"{np.mean(power, axis=0)[0]:.3f}", *(f"{found:.2f}" for _, found in power)])
-    print(f"Runs with no signal: {list(sizes.values())}")
-    print_table(
-        ["Noise", *(f"False, {n:,}" for n in sizes), "False, with steps", *(f"Found, {n:,}" for n in sizes)], rows
-    )
+        rows.append([name, *false, f"{np.mean(power, axis=0)[0]:.3f}"])
+        shares_found.append([name, *(f"{found:.2f}" for _, found in power)])
+    header = ["Noise", *(f"n = {n:,}" for n in sizes)]
+    print(f"Share of runs with a false finding. Runs with no signal: {list(sizes.values())}")
+    print_table([*header, "With jumps, any n"], rows)
+    print("Share of the jumps found")
+    print_table(header, shares_found)
 
 
 def steps(runs):
