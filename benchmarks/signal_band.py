@@ -187,8 +187,10 @@ def peers(runs):
     if importlib.util.find_spec("mosum"):
         methods["mosum"] = moving_sums
     noises = ["Gaussian", "t₃", "Spread × 4 in a third", "Poisson, 0.5", "AR(1), 0.6", "Two glitches"]
+    false = []
     rows = []
     for method, find in methods.items():
+        false.append([method])
         rows.append([method])
         lengths = []
         seconds = []
@@ -204,14 +206,18 @@ def peers(runs):
                 *outcome, length = judged(found, f)
                 outcomes.append(outcome)
                 lengths += list(length) if name == "Gaussian" else []
-            rows[-1].append("{:.2f} / {:.2f}".format(*np.mean(outcomes, axis=0)))
+            share_false, share_found = np.mean(outcomes, axis=0)
+            false[-1].append(f"{share_false:.2f}")
+            rows[-1].append(f"{share_found:.2f}")
         y = draw(rng, "Gaussian", stairs(rng, 100_000))
         rows[-1] += [
             f"{np.median(lengths):.0f}" if find is stretches else "–",
             f"{1000 * np.median(seconds):.1f}",
             f"{cpu_seconds(find, y):.2f}",
         ]
-    print("Share of runs with a false finding / share of the jumps found")
+    print("Share of runs with a false finding")
+    print_table(["Method", *noises], false)
+    print("Share of the jumps found")
     print_table(["Method", *noises, "Length", "CPU ms", "CPU s at 100,000"], rows)
 
 
