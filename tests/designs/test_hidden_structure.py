@@ -26,6 +26,15 @@ def named(pattern):
         "p{}rep{}",
         "10{}_run-{}",
         "run{1}_sub{0}",
+        "P0{}_T{}",
+        "P0{}T{}",
+        "Pt{}-V{}",
+        "P0{0}_D{1}_S{0}{1}_L001",
+        "T{1}_P0{0}",
+        "week{1}/patient{0}",
+        "HC0{}_day{}",
+        "10{}_{}h.csv",
+        "lib{0}_S{0}_L00{1}",
     ],
 )
 def test_repeated_subjects_are_averaged_or_asked_for(pattern):
@@ -50,6 +59,42 @@ def test_repeated_subjects_are_averaged_or_asked_for(pattern):
 )
 def test_other_names_are_separate_samples(pattern):
     assert cr.confidence_band(named(pattern), n_resamples=99).n_samples == 16
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("P0{}_rest", "P0{}_task"),
+        ("10{}_baseline", "10{}_follow-up"),
+        ("CRC{}-tumor", "CRC{}-normal"),
+        ("pre/P{}", "post/P{}"),
+    ],
+)
+def test_occasions_in_words_show_subjects_even_beside_an_odd_name(pair):
+    names = [pattern.format(subject) for subject in range(7) for pattern in pair]
+    band = cr.confidence_band(pd.DataFrame(Y[:15], [*names, "pool"]))
+    means = np.vstack([Y[:14].reshape(7, 2, 3).mean(axis=1), Y[14]])
+    np.testing.assert_allclose(band.low, cr.confidence_band(means).low)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"{group}_{i}" for group in ("WT", "KO") for i in range(8)],
+        [f"{group}_{i}" for group in ("tumor", "normal") for i in range(8)],
+        [f"GSM1{i:02}_{'AB'[i % 2]}" for i in range(16)],
+        [f"P{plate}_{row}0{column}" for plate in (1, 2) for row in "CD" for column in range(1, 5)],
+        [f"{row}{column}" for row in "ABCD" for column in range(1, 5)],
+        *(
+            [pattern.format(line, time, i) for line in ("MCF7", "A549") for time in (1, 2) for i in range(4)]
+            for pattern in ("{}_T{}_{}", "{}_{}h_rep{}", "{0}_rep{2}_{1}h", "{}_day{}_mouse{}")
+        ),
+    ],
+    ids=lambda names: names[-1],
+)
+def test_replicates_and_wells_are_not_refused(names):
+    design = cr.TwoSample(np.arange(16) % 2)
+    assert cr.multiple_test(pd.DataFrame(Y, names), design, n_resamples=99).n_samples == 16
 
 
 def test_one_subjects_conditions_are_no_subjects():

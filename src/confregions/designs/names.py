@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from ..errors import listed
 
 _NUMBERED = r"[ _.-]?(id|no|nr|num|number|index|idx|code|name|#)?\.?"
-_SUBJECTS = "sub|subj|subject|participant|patient|person|individual|donor|animal|mouse|rat"
+_PEOPLE = "sub|subj|subject|participant|patient|person|individual|donor"
+_SUBJECTS = f"{_PEOPLE}|animal|mouse|rat"
 _SUBJECT = re.compile(rf"({_SUBJECTS}){_NUMBERED}|id")
 _SAMPLE = re.compile(rf"({_SUBJECTS}|sample|case|record|station){_NUMBERED}")
 _COUNTER = re.compile(rf"(index|row|obs|unnamed: 0|column 1|x){_NUMBERED}|no\.|nr\.?|#")
@@ -23,12 +24,26 @@ _KEY = re.compile(
     r"(id|name|[ _.-]?[(\[]\D*|[ _.-](id|name|no|index|symbol|label|point|m?s|sec|min|h|hz|nm))?"
 )
 _BIDS_SUBJECT = re.compile(r"(?<![^\W_])sub-([^\W_]*\d[^\W_]*|[^\W_]+(?=_[a-z]+-))")
+# When or where a subject was measured. L001 is a sequencer's lane.
+_OCCASION = (
+    r"((t|tp|time|timepoint|v|d|day|wk|week|month|year)[ _.-]?\d+|\d+(min|h|hr|d|wk|mo)|l00\d"
+    r"|baseline|bl|(follow[ _.-]?up|fu)\d*|pre|post|before|after|left|right|tumou?r|normal)(?![^\W_])"
+)
+_BARE_SUBJECT = r"(s|p|pt)\d+"
 # A bare S1 or P1 may be a sequencer's number or a plate, so it counts only before a word such as "run".
 _NAMED_SUBJECT = re.compile(
-    rf"(.*[\W_])??(({_SUBJECTS})[ _.-]?\d+|[sp]\d+(?=[\W_]?(run|ses|trial|rep|visit|scan|block|pre|post)))",
+    rf"(.*[\W_])??(({_SUBJECTS})[ _.-]?\d+"
+    rf"|{_BARE_SUBJECT}(?=[\W_]?(run|ses|trial|rep|visit|scan|block|pre|post|{_OCCASION})))",
     re.IGNORECASE,
 )
-_RUN = re.compile(r"(?<![a-z])(run|ses|session|visit|scan|trial)[ _.-]?\d+", re.IGNORECASE)
+_SUBJECT_AND_WORDS = re.compile(rf"((.*[\W_])?{_BARE_SUBJECT})[\W_]\D+", re.IGNORECASE)
+# What tells one subject's samples apart. Groups are named by times too, as in day7_mouse1 and MCF7_24h_rep1.
+_RUN = re.compile(
+    r"(?<![a-z])(run|ses|session|visit|scan|trial)[ _.-]?\d+"
+    rf"|(?<=\d)(?<!rep\d)([\W_]|(?!\d)){_OCCASION}(?!.*\d)"
+    rf"|(?<![^\W_]){_OCCASION}(?=[\W_](p|pt|{_PEOPLE})[ _.-]?\d)",
+    re.IGNORECASE,
+)
 _FEWEST_UNNAMED = 5  # Fewer numbered labels beside "run 1" may be the conditions of one subject.
 
 
@@ -81,18 +96,32 @@ def names_ids(heading: str) -> bool:
 
 
 def subjects_in(names: Iterable[object]) -> list[str] | None:
-    """Each name's subject, if all have one: sub-01 for sub-01_run-2_bold, and KO_mouse3 for KO_mouse3_left."""
-    subjects = []
-    are_named = True
-    for name in map(str, names):
-        if found := _BIDS_SUBJECT.search(name) or _NAMED_SUBJECT.match(name):
-            subjects.append(_RUN.sub("", found[0]).strip("/ _.-"))
-        elif _RUN.search(name) and re.search(r"\d", _RUN.sub("", name)):  # 100307_run-2, but not face_run-2
-            subjects.append(_RUN.sub("", name).strip("/ _.-"))
-            are_named = False
-        else:
-            return None
-    return subjects if are_named or len(set(subjects)) >= _FEWEST_UNNAMED else None
+    """Each name's subject, if the names show them: sub-01 for sub-01_run-2_bold, and KO_mouse3 for KO_mouse3_left."""
+    texts = list(map(str, names))
+    named = list(map(_named_subject, texts))
+    if all(named):
+        return named
+    found = [subject or _likely_subject(name) for subject, name in zip(named, texts, strict=True)]
+    # An odd name, such as a pooled sample's, stands for itself. On a plate, only the wells of row D look like days.
+    subjects = [subject or name for subject, name in zip(found, texts, strict=True)]
+    are_most = 2 * found.count("") < len(found)
+    return subjects if are_most and _FEWEST_UNNAMED <= len(set(subjects)) < len(subjects) else None
+
+
+def _named_subject(name: str) -> str:
+    found = _BIDS_SUBJECT.search(name) or _NAMED_SUBJECT.match(name)
+    return _without_run(found[0]) if found else ""
+
+
+def _likely_subject(name: str) -> str:
+    """P01 for P01_rest, and 100307 for 100307_run-2, but nothing for face_run-2."""
+    if found := _SUBJECT_AND_WORDS.fullmatch(name):
+        return _without_run(found[1])
+    return _without_run(name) if _RUN.search(name) and re.search(r"\d", _without_run(name)) else ""
+
+
+def _without_run(name: str) -> str:
+    return _RUN.sub("", name).strip("/ _.-")
 
 
 def repeated(names: Iterable[str]) -> list[str]:

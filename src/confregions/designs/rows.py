@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..arrays import Array, Bools, Ints
+from ..data.alignment import is_count
 from ..data.dataset import Annotations
 from ..data.space import is_pandas
 from ..errors import InputError, UnusableSamplesError, listed
@@ -157,9 +158,9 @@ class Rows:
     def _order(self, table: pd.DataFrame, what: str, unnamed: str) -> list[int]:
         """Each sample's row in `table`: by name if the samples have names, and otherwise by position."""
         ours = self.index
-        if ours is None or (ours.equals(table.index) and not (_is_count(ours) and ours.name != table.index.name)):
+        if ours is None or (ours.equals(table.index) and not (is_count(ours) and ours.name != table.index.name)):
             return replace(self, misordered="")._positions(len(table), what)
-        numbered = _is_numbering(ours) and table.index.dtype.kind in "iu" and _is_count(ours) != _is_count(table.index)
+        numbered = _is_numbering(ours) and table.index.dtype.kind in "iu" and is_count(ours) != is_count(table.index)
         if numbered and sorted(ours) == sorted(table.index):
             raise InputError(
                 f"The data and `{what}` number their rows in different orders, so either the numbers or the "
@@ -233,13 +234,9 @@ def _is_numbering(index: pd.Index[Any]) -> bool:
     return index.dtype.kind in "iu" and index.name is None
 
 
-def _is_count(index: pd.Index[Any]) -> bool:
-    return index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index)))
-
-
 def _are_names(index: pd.Index[Any]) -> bool:
     """False for the numbers that pandas gives rows by default. They count from 0, or repeat if frames were stacked."""
-    return not (_is_numbering(index) and (_is_count(index) or not index.is_unique))
+    return not (_is_numbering(index) and (is_count(index) or not index.is_unique))
 
 
 def _texts(values: Iterable[object]) -> list[str]:
