@@ -1,6 +1,7 @@
 """The SciPy-like functions. Each puts one question to a `Study`."""
 
-from collections.abc import Mapping
+import inspect
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -17,6 +18,7 @@ from .band.result import ConfidenceBand
 from .clusters.result import ClusterTest
 from .discoveries.result import DiscoveryBounds
 from .effect_size.result import EffectSizeBand
+from .plan import Answer
 from .study import Study
 from .tests.result import MultipleTests
 from .transform import Transform
@@ -107,12 +109,7 @@ def confidence_band(
     >>> cr.confidence_band(y, rng=0).above(1)
     array([False, False,  True])
     """
-    reading = {"mask": mask, "mesh": mesh, "zeros": zeros, "transform": transform, "nan_policy": nan_policy}
-    reading |= {"atlas": atlas, "atlas_names": atlas_names, "variances": variances}
-    study = Study(data, design, rng=rng, workers=workers, **reading)
-    return study.band(
-        confidence_level=confidence_level, alternative=alternative, moderate=moderate, n_resamples=n_resamples
-    )
+    return _ask(Study.band, **locals())
 
 
 def multiple_test(
@@ -189,22 +186,7 @@ def multiple_test(
     >>> cr.multiple_test(y, rng=0).rejected
     array([False, False,  True])
     """
-    reading = {"mask": mask, "mesh": mesh, "zeros": zeros, "transform": transform, "nan_policy": nan_policy}
-    reading |= {"atlas": atlas, "atlas_names": atlas_names, "variances": variances}
-    study = Study(data, design, rng=rng, workers=workers, **reading)
-    return study.tests(
-        null=null,
-        alpha=alpha,
-        method=method,
-        statistic=statistic,
-        combine=combine,
-        sigma=sigma,
-        bounds=bounds,
-        weights=weights,
-        alternative=alternative,
-        moderate=moderate,
-        n_resamples=n_resamples,
-    )
+    return _ask(Study.tests, **locals())
 
 
 def analyze(
@@ -262,18 +244,7 @@ def analyze(
     >>> both.band.above(1), both.tests.rejected
     (array([False, False,  True]), array([False, False,  True]))
     """
-    reading = {"mask": mask, "mesh": mesh, "zeros": zeros, "transform": transform, "nan_policy": nan_policy}
-    reading |= {"atlas": atlas, "atlas_names": atlas_names, "variances": variances}
-    study = Study(data, design, rng=rng, workers=workers, **reading)
-    return study.analyze(
-        confidence_level=confidence_level,
-        null=null,
-        alpha=alpha,
-        method=method,
-        alternative=alternative,
-        moderate=moderate,
-        n_resamples=n_resamples,
-    )
+    return _ask(Study.analyze, **locals())
 
 
 def cluster_test(
@@ -365,25 +336,7 @@ def cluster_test(
     >>> found.clusters.query("rejected")[["size", "first", "last"]].to_numpy().tolist()
     [[10, '40', '49']]
     """
-    reading = {"mask": mask, "mesh": mesh, "zeros": zeros, "transform": transform, "nan_policy": nan_policy}
-    reading |= {"atlas": atlas, "atlas_names": atlas_names, "variances": variances}
-    study = Study(data, design, rng=rng, workers=workers, **reading)
-    return study.clusters(
-        method=method,
-        threshold=threshold,
-        statistic=statistic,
-        combine=combine,
-        connectivity=connectivity,
-        adjacency=adjacency,
-        min_neighbours=min_neighbours,
-        extent_power=extent_power,
-        height_power=height_power,
-        null=null,
-        alpha=alpha,
-        alternative=alternative,
-        moderate=moderate,
-        n_resamples=n_resamples,
-    )
+    return _ask(Study.clusters, **locals())
 
 
 def discovery_bounds(
@@ -449,18 +402,7 @@ def discovery_bounds(
     >>> bounds.true_discoveries(bounds.estimate > 1)
     10
     """
-    reading = {"mask": mask, "mesh": mesh, "zeros": zeros, "transform": transform, "nan_policy": nan_policy}
-    reading |= {"atlas": atlas, "atlas_names": atlas_names, "variances": variances}
-    study = Study(data, design, rng=rng, workers=workers, **reading)
-    return study.discoveries(
-        confidence_level=confidence_level,
-        template=template,
-        k_max=k_max,
-        null=null,
-        alternative=alternative,
-        moderate=moderate,
-        n_resamples=n_resamples,
-    )
+    return _ask(Study.discoveries, **locals())
 
 
 def effect_size_band(
@@ -513,6 +455,10 @@ def effect_size_band(
     >>> cr.effect_size_band(y, rng=0).above(0.8)
     array([False, False,  True])
     """
-    reading = {"mask": mask, "mesh": mesh, "zeros": zeros, "transform": transform, "nan_policy": nan_policy}
-    study = Study(data, design, rng=rng, workers=workers, atlas=atlas, atlas_names=atlas_names, **reading)
-    return study.effect_size(confidence_level, alternative=alternative, moderate=moderate, n_resamples=n_resamples)
+    return _ask(Study.effect_size, **locals())
+
+
+def _ask(question: Callable[..., Answer], **arguments: Any) -> Answer:
+    """Make a `Study` from the arguments that it takes, and give the others to its method."""
+    of_study = {name: arguments.pop(name) for name in inspect.signature(Study).parameters if name in arguments}
+    return question(Study(**of_study), **arguments)
