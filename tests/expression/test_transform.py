@@ -12,6 +12,8 @@ from scipy import sparse, stats
 
 import confregions as cr
 from confregions.cli.main import main
+from confregions.data.sums import row_sums
+from confregions.inference import members
 
 GROUP = np.arange(6) < 3
 
@@ -205,3 +207,20 @@ def test_pbmc_markers(real_data):
     tests = cr.multiple_test(cells, cr.TwoSample(labels, ("CD19+ B", "CD14+ Monocyte")), rng=0).to_frame()
     assert (round(tests.statistic["TYROBP"]), tests.pvalue["TYROBP"]) == (-94, 0.0001)
     assert cr.multiple_test(cells, cr.TwoSample(labels, ("CD34+", ...)), rng=0).rejected.sum() >= 25
+
+
+def test_terms_share_the_sums_of_counts_unless_their_subjects_differ(monkeypatch):
+    calls = []
+    monkeypatch.setattr(members, "row_sums", lambda *given: calls.append(given) or row_sums(*given))
+    counts = np.random.default_rng(0).poisson(50, (24, 60))
+    donors = np.arange(24) // 2
+    designs = {
+        "arm": cr.TwoSample(donors % 2, subject=donors),
+        "sex": cr.TwoSample(donors < 6, subject=donors),
+        "rows": cr.TwoSample(donors % 2),
+    }
+    family = cr.multiple_test(counts, designs, transform="counts", n_resamples=99)
+    assert len(calls) == 2
+    for name, design in designs.items():
+        alone = cr.multiple_test(counts, design, transform="counts", n_resamples=99)
+        np.testing.assert_array_equal(family[name].estimate, alone.estimate)

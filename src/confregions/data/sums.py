@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, Ints
+from ..arrays import Array
 from .chunks.slabs import SparseColumns, is_sparse
 from .dataset import Dataset
 
 _STORED_AT_ONCE = 2**20  # cells
 
 
-def row_sums(dataset: Dataset, groups: Sequence[Ints]) -> tuple[Any, float]:
+def row_sums(dataset: Dataset, groups: Sequence[Sequence[int]]) -> tuple[Any, float]:
     """A row for each group, before any mask, and the largest cell. Sparse rows that stand alone stay sparse."""
     from scipy import sparse
 

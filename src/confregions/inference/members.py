@@ -9,6 +9,7 @@ from ..arguments import whole_number
 from ..data.dataset import Dataset
 from ..data.network import as_networks
 from ..data.regions import region_means
+from ..data.sums import row_sums
 from ..designs.model import Design, Model
 from ..designs.one_sample import model_of
 from ..engine.groups import group_measures
@@ -26,48 +27,77 @@ from .weighting import Weighting
 
 
 def members_of(data: Any, design: Any, workers: int | None, reading: Mapping[str, Any]) -> list[Inputs]:
-    """`reading` has the options about the data: `mask`, `mesh`, `zeros`, `atlas`, `transform` and `nan_policy`."""
-    parts: Mapping[Any, Any] = data if isinstance(data, Parts) else {None: data}
+    """`reading` has the options about the data, such as `mask` and `transform`. Each may be a dict by part."""
+    given: Mapping[Any, Any] = data if isinstance(data, Parts) else {None: data}
     designs = _designs_of(design)
     if reading["atlas"] is None and reading["atlas_names"] is not None:
         raise InputError("`atlas_names` names the regions of an atlas. Give that as `atlas`.")
-    names = tuple(name for name in parts if name is not None)
-    options = {part: {key: for_part(value, part, names) for key, value in reading.items()} for part in parts}
+    names = tuple(name for name in given if name is not None)
+    options = {part: {key: for_part(value, part, names) for key, value in reading.items()} for part in given}
+    leader, *others = (_Part(part, given[part], workers, options[part]) for part in given)
     members = []
-    read: dict[tuple[str | None, int], Dataset] = {}
     for term, own_design in designs.items():
-        first: tuple[str, Dataset, Model] | None = None
-        for part, given in parts.items():
-            own = options[part]
-            nan_policy: NanPolicy = own["nan_policy"] or "propagate"
-            # A long table is made wide by the design's columns, so frames are read for each design.
-            given, wide_design = from_frames(given, own_design, workers)
-            key = part, id(given)
-            dataset = read.get(key) or as_networks(
-                dataset_of(given, workers, own["mask"], own["mesh"], nan_policy, own["zeros"] or "auto")
-            )
-            if own["atlas"] is not None and key not in read:
-                from ..io.atlases.read import with_atlas
-
-                dataset = with_atlas(dataset, own["atlas"], own["atlas_names"])
-            if given is parts[part]:
-                read[key] = dataset
-            variances = own["variances"]
-            if variances is not None:
-                variances = variances_for(dataset, from_frames(variances, own_design, workers)[0])
-            if first is None:
-                first = part, dataset, model_of(wide_design, dataset)
-            else:
-                if variances is not None:  # they follow their part's samples
-                    rows = Dataset.of(variances, workers, dataset.row_names)
-                    variances = in_order_of(first[1], rows, (first[0], part)).values
-                dataset = in_order_of(first[1], dataset, (first[0], part))
-            member = Member(part, term, names, len(parts) * len(designs))
-            inputs = _inputs(dataset, first[2], member, own["transform"], nan_policy)
-            if variances is not None:
-                inputs = replace(inputs, weighting=Weighting(inputs.dataset, inputs.model, nan_policy, variances))
-            members.append(inputs)
+        member = Member(None, term, names, len(given) * len(designs))
+        first, variances, wide_design = leader.read(own_design)
+        model = model_of(wide_design, first)
+        members.append(leader.inputs(first, variances, model, member))
+        for part in others:
+            dataset, variances, _ = part.read(own_design)
+            pair = leader.name, part.name
+            if variances is not None:  # they follow their part's samples
+                variances = in_order_of(first, Dataset.of(variances, workers, dataset.row_names), pair).values
+            members.append(part.inputs(part.in_order_of(first, dataset, pair), variances, model, member))
     return members
+
+
+class _Part:
+    """One data set, with its own options. What several designs have in common is read, ordered and summed once."""
+
+    def __init__(self, name: Any, data: Any, workers: int | None, options: Mapping[str, Any]) -> None:
+        self.name = name
+        self.data = data
+        self.workers = workers
+        self.options = options
+        self.nan_policy: NanPolicy = options["nan_policy"] or "propagate"
+        self.in_order_of = functools.cache(in_order_of)
+        self._row_sums = functools.cache(row_sums)
+
+    def read(self, design: Any) -> tuple[Dataset, Any, Any]:
+        """The data, their variances, and the design for their rows. A long table is made wide by the design."""
+        wide, wide_design = from_frames(self.data, design, self.workers)
+        dataset = self._as_given if wide is self.data else self._dataset_of(wide)
+        variances = self.options["variances"]
+        if variances is not None:
+            variances = variances_for(dataset, from_frames(variances, design, self.workers)[0])
+        return dataset, variances, wide_design
+
+    @functools.cached_property
+    def _as_given(self) -> Dataset:
+        return self._dataset_of(self.data)
+
+    def _dataset_of(self, data: Any) -> Dataset:
+        own = self.options
+        zeros = own["zeros"] or "auto"
+        dataset = as_networks(dataset_of(data, self.workers, own["mask"], own["mesh"], self.nan_policy, zeros))
+        if own["atlas"] is None:
+            return dataset
+        from ..io.atlases.read import with_atlas
+
+        return with_atlas(dataset, own["atlas"], own["atlas_names"])
+
+    def inputs(self, dataset: Dataset, variances: Any, model: Model, member: Member) -> Inputs:
+        transform: Any = self.options["transform"] or ("log2" if dataset.holds_intensities else None)
+        nan_policy = self.nan_policy
+        if transform == "log2" and nan_policy == "propagate":
+            nan_policy = "omit"  # nearly every protein lacks some sample
+        dataset, model = transformed(dataset, model, transform, self._row_sums)
+        if member.family_size > 1:
+            fact = f"{member.family_size} analyses share the error rate"
+            model = replace(model, facts=model.facts | {"Family": fact})
+        measures = [*classical_measures(model), *table_measures(dataset, model), *group_measures(dataset, model)]
+        fitted = functools.cache(lambda: fit_model(dataset, model, nan_policy, measures))
+        weighting = None if variances is None else Weighting(dataset, model, nan_policy, variances)
+        return Inputs(dataset, model, nan_policy, fitted, member._replace(part=self.name), weighting=weighting)
 
 
 def _designs_of(design: Any) -> Mapping[Any, Any]:
@@ -77,19 +107,6 @@ def _designs_of(design: Any) -> Mapping[Any, Any]:
             raise InputError(f"The design {several[0]!r} has a list of terms. In a dict, give each its own entry.")
         return {str(name): each for name, each in design.items()}
     return (design.members() if isinstance(design, Design) else None) or {None: design}
-
-
-def _inputs(dataset: Dataset, model: Model, member: Member, transform: Any, nan_policy: NanPolicy) -> Inputs:
-    transform = transform or ("log2" if dataset.holds_intensities else None)
-    if transform == "log2" and nan_policy == "propagate":
-        nan_policy = "omit"  # nearly every protein lacks some sample
-    dataset, model = transformed(dataset, model, transform)
-    if member.family_size > 1:
-        fact = f"{member.family_size} analyses share the error rate"
-        model = replace(model, facts=model.facts | {"Family": fact})
-    measures = [*classical_measures(model), *table_measures(dataset, model), *group_measures(dataset, model)]
-    fitted = functools.cache(lambda: fit_model(dataset, model, nan_policy, measures))
-    return Inputs(dataset, model, nan_policy, fitted, member)
 
 
 def of_regions(inputs: Inputs) -> Inputs:

@@ -13,7 +13,6 @@ from ..arguments import one_of
 from ..arrays import Array, Bools, Floats, Ints
 from ..data.chunks.mapped import MappedChunks
 from ..data.dataset import Dataset, Transformed
-from ..data.sums import row_sums
 from ..designs.model import Model
 from ..errors import InputError
 from ..statistics.counts import expressed, log_cpm, row_totals, tmm_factors
@@ -21,11 +20,14 @@ from ..statistics.depth import bias_table, depth_misleads, log_bias, well_measur
 from ..statistics.raw_counts import depth_ratio
 
 Transform: TypeAlias = Literal["counts", "log2", "none"]
+RowSums: TypeAlias = Callable[..., tuple[Any, float]]  # that of data/sums.py, with the memory of a study
 
 _LARGEST_LOGARITHM = 25  # of normalised counts
 
 
-def transformed(dataset: Dataset, model: Model, transform: Transform | None) -> tuple[Dataset, Model]:
+def transformed(
+    dataset: Dataset, model: Model, transform: Transform | None, row_sums: RowSums
+) -> tuple[Dataset, Model]:
     """Without a `transform`, data that look like raw counts are asked about."""
     if transform is None:
         # Sequencing depth only misleads a comparison of rows.
@@ -40,7 +42,7 @@ def transformed(dataset: Dataset, model: Model, transform: Transform | None) -> 
     if one_of(transform, "transform", ("counts", "log2", "none")) == "none":
         return dataset, model
     if transform == "counts":
-        return _from_counts(dataset, model)
+        return _from_counts(dataset, model, row_sums)
     chunks = MappedChunks(dataset.chunks, _log2, np.asarray(None))
     return replace(dataset, chunks=chunks, transformed=Transformed()), _of_logarithms(model, None)
 
@@ -54,16 +56,17 @@ def _log2(chunk: Array, _: object) -> Floats:
     return np.log2(np.where(chunk == 0, np.nan, chunk), dtype=np.float64)
 
 
-def _from_counts(dataset: Dataset, model: Model) -> tuple[Dataset, Model]:
+def _from_counts(dataset: Dataset, model: Model, row_sums: RowSums) -> tuple[Dataset, Model]:
     import pandas as pd
 
     row_names = range(dataset.chunks.n_rows) if dataset.row_names is None else dataset.row_names
     groups, group_names = model.units.replicates(row_names)
     names = pd.Index(group_names, name="sample", tupleize_cols=False)
-    counts, largest = row_sums(dataset, groups)
+    counts, largest = row_sums(dataset, tuple(tuple(rows.tolist()) for rows in groups))
     _require_counts(counts, largest, names)
     kept = expressed(counts, _smallest_group(model, len(groups)))
-    if not (kept & dataset.included).any():
+    inside = kept & dataset.included
+    if not inside.any():
         raise InputError(
             "No gene has the 10 or so reads in enough samples that a test needs. For single cells, name the donors "
             'as `subject`, so that their cells are summed; or normalise them and give `transform="none"`.'
@@ -82,8 +85,8 @@ def _from_counts(dataset: Dataset, model: Model) -> tuple[Dataset, Model]:
     libraries = pd.DataFrame({"n_rows": list(map(len, groups)), "lib_size": sizes, "norm_factor": factors}, names)
     logarithms = replace(
         summed,
-        chunks=MappedChunks(summed.chunks, partial(_log_cpm, sizes * factors, biases), kept & dataset.included),
-        inside=kept & dataset.included,
+        chunks=MappedChunks(summed.chunks, partial(_log_cpm, sizes * factors, biases), inside),
+        inside=inside,
         reading=dataset.reading,
         transformed=Transformed(libraries, ~kept, corrects_depth),
     )
