@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from .words import in_prose
+
 _TEX = {"–": "--", "Ø": r"{\O}", **{sign: f"\\{sign}" for sign in "&%#"}}
 _ACCENTS = {"\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0308": '"'}
 
@@ -37,12 +39,11 @@ def article(authors: str, year: int, title: str, journal: str, volume: int, page
     """`authors` are such as "Smith, S. M.; Nichols, T. E."."""
     names = authors.split("; ")
     surnames = [name.split(",")[0] for name in names]
-    listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
     fields = {"author": " and ".join(names), "title": title, "journal": journal, "year": str(year)}
     return Citation(
-        " and ".join(surnames) if len(names) < 3 else f"{surnames[0]} et al.",
+        in_prose(surnames) if len(names) < 3 else f"{surnames[0]} et al.",
         year,
-        f"{listed} ({year}). {title}. {journal} {volume}, {pages}." + (f" doi:{doi}" if doi else ""),
+        f"{in_prose(names)} ({year}). {title}. {journal} {volume}, {pages}." + (f" doi:{doi}" if doi else ""),
         "article",
         (*fields.items(), ("volume", str(volume)), ("pages", pages), ("doi", doi)),
     )

@@ -41,5 +41,9 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else plural(noun)}"
 
 
+def capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
 def in_prose(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -122,11 +122,8 @@ class LabelledSpace(Space):
     def neighbours(self) -> str:
         apart = [axis.plural for axis in self.axes if not axis.is_ordered and len(axis.labels) > 1]
         along = " and ".join(axis.plural for axis in self.axes if axis.is_ordered)
-        return (
-            f"consecutive {along} as neighbours" + (f", and no two {' or '.join(apart)}" if apart else "")
-            if along
-            else ""
-        )
+        not_across = f", and no two {' or '.join(apart)}" if apart else ""
+        return f"consecutive {along} as neighbours{not_across}" if along else ""
 
     def first_adjacency(self) -> Any:
         """A sparse matrix over a first axis that is not ordered, if its labels have neighbours."""
@@ -148,9 +145,8 @@ class LabelledSpace(Space):
 
         starts = [np.empty(0, np.intp)]
         ends = [np.empty(0, np.intp)]
-        for i, (axis, size, cells) in enumerate(
-            zip(self.axes, self.shape, np.unravel_index(members, self.shape), strict=True)
-        ):
+        places = np.unravel_index(members, self.shape)
+        for i, (axis, size, cells) in enumerate(zip(self.axes, self.shape, places, strict=True)):
             along = first if i == 0 else None
             if axis.is_ordered and size > 1:
                 along = sparse.eye_array(size, k=1)

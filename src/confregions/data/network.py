@@ -34,6 +34,7 @@ class NetworkSpace(Space):
     square: Space  # of the matrices as they came
 
     is_table = False
+    index = Space._index_of_places
 
     @cached_property
     def ends(self) -> tuple[Ints, Ints]:
@@ -61,9 +62,6 @@ class NetworkSpace(Space):
 
     def places(self, at: Ints) -> dict[str, Any]:
         return {f"node_{i}": self.nodes[end[at]] for i, end in enumerate(self.ends, 1)}
-
-    def index(self) -> pd.Index[Any]:
-        return self._index_of_places()
 
     def matrices(self, values: Array) -> Array:
         """A symmetric matrix in place of the last axis. On the diagonal, floats are NaN and others are 0."""

@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, Floats, Ints
 from ..errors import InputError
 from .space import Space, grid_adjacency
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Mesh(NamedTuple):
@@ -46,6 +43,7 @@ class SurfaceSpace(Space):
     affine: Any = None
 
     has_table = False
+    index = Space._index_of_places
 
     @property
     def has_mesh(self) -> bool:
@@ -86,9 +84,6 @@ class SurfaceSpace(Space):
         if place["vertex"] >= 0:
             return f"{place.get('structure', '')} vertex {place['vertex']}".strip()
         return "{structure} ({x:g}, {y:g}, {z:g}) mm".format(**place)
-
-    def index(self) -> pd.Index[Any]:
-        return self._index_of_places()
 
     def adjacency(self) -> Any:
         if self.sheets and not self.has_mesh:

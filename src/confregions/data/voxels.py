@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,9 +14,6 @@ from numpy.typing import ArrayLike
 from ..arrays import Array, Bools, Floats, Ints
 from .masking import unmasked
 from .space import Space
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Anatomy(NamedTuple):
@@ -41,6 +38,7 @@ class VoxelSpace(Space):
     background: Anatomy | None = None
 
     has_table = False
+    index = Space._index_of_places
 
     def name(self, k: int) -> str:
         return "({:g}, {:g}, {:g}) mm".format(*self.positions(np.array([k]))[0].round(1) + 0)
@@ -54,9 +52,6 @@ class VoxelSpace(Space):
 
     def places(self, at: Ints) -> dict[str, Any]:
         return dict(zip("xyz", self.positions(at).T, strict=True))
-
-    def index(self) -> pd.Index[Any]:
-        return self._index_of_places()
 
     def wrap(self, values: ArrayLike) -> Any:
         """A volume. Outside the mask, floats are NaN and others are 0."""

@@ -110,14 +110,16 @@ def _build(formula: str, table: pd.DataFrame, rows: Rows) -> ModelMatrix:
     safe = formulaic.SimpleFormula([Term(map(looked_up, term.factors)) for term in terms])
     frame = safe.get_model_matrix(pd.DataFrame(index=range(rows.count)), context=values, na_action="ignore")
     spec = frame.model_spec
+    codings = {factor.expr: state for factor, state in spec.factor_contrasts.items()}
+    described = (_described(name, value, codings.get(name), spec.column_names) for name, value in values.items())
     return ModelMatrix(
         values=np.asarray(frame, np.float64),
         names=list(spec.column_names),
         terms={str(term): list(columns) for term, columns in spec.term_indices.items()},
         columns=list(factors.labelled),
         labelled=[name for name, labelled in factors.labelled.items() if labelled],
-        description=_described(values, spec),
-        variables=_variables(values, spec),
+        description="; ".join(described),
+        variables={name: _variable(value, codings.get(name)) for name, value in values.items()},
         factors={
             str(term): tuple(factor.expr for factor in term.factors if factor.expr in values)
             for term in spec.term_indices
@@ -220,35 +222,23 @@ def _require_levels(values: Array, levels: Sequence[Any], factor: str, rows: Row
         raise InputError(f"No sample has {listed(unused)}, which {factor} lists. Take it out of the levels.")
 
 
-def _variables(values: dict[str, Any], spec: Any) -> dict[str, Variable]:
-    variables = {}
-    codings = {factor.expr: state for factor, state in spec.factor_contrasts.items()}
-    for name, value in values.items():
-        if name in codings:
-            levels = list(codings[name].levels)
-            reference = codings[name].contrasts.get_drop_field(levels, False)
-            places = {level: place for place, level in enumerate(sorted(levels, key=lambda one: one != reference))}
-            variables[name] = Variable(np.array([[places[label]] for label in np.asarray(value, object)]), list(places))
-        else:
-            columns = list(value.values()) if isinstance(value, dict) else [value]  # a spline is a dict of columns
-            variables[name] = Variable(np.column_stack(columns).astype(np.float64), [])
-    return variables
+def _variable(value: Any, coding: Any) -> Variable:
+    if coding is None:
+        columns = list(value.values()) if isinstance(value, dict) else [value]  # a spline is a dict of columns
+        return Variable(np.column_stack(columns).astype(np.float64), [])
+    reference = coding.contrasts.get_drop_field(list(coding.levels), False)
+    places = {level: place for place, level in enumerate(sorted(coding.levels, key=lambda one: one != reference))}
+    return Variable(np.array([[places[label]] for label in np.asarray(value, object)]), list(places))
 
 
-def _described(values: dict[str, Any], spec: Any) -> str:
-    """Each factor as a quantity with its range, or as labels with their reference."""
-    codings = {factor.expr: state for factor, state in spec.factor_contrasts.items()}
-    parts = []
-    for name, value in values.items():
-        if name in codings:
-            levels = list(codings[name].levels)
-            coding = codings[name].contrasts
-            treated = any(f"{name}[T." in column for column in spec.column_names)
-            reference = f"reference {listed([coding.get_drop_field(levels, False)])}" if treated else "no reference"
-            parts.append(f"{name}: labels {listed(levels, 8)} ({reference})")
-        elif np.ndim(value) == 1:
-            numbers = np.asarray(value, np.float64)
-            parts.append(f"{name}: a quantity, {numbers.min():.4g} to {numbers.max():.4g}")
-        else:
-            parts.append(f"{name}: a curve in a quantity")
-    return "; ".join(parts)
+def _described(name: str, value: Any, coding: Any, columns: Sequence[str]) -> str:
+    """A factor as a quantity with its range, or as labels with their reference."""
+    if coding is not None:
+        levels = list(coding.levels)
+        treated = any(f"{name}[T." in column for column in columns)
+        reference = f"reference {listed([coding.contrasts.get_drop_field(levels, False)])}"
+        return f"{name}: labels {listed(levels, 8)} ({reference if treated else 'no reference'})"
+    if np.ndim(value) != 1:
+        return f"{name}: a curve in a quantity"
+    numbers = np.asarray(value, np.float64)
+    return f"{name}: a quantity, {numbers.min():.4g} to {numbers.max():.4g}"

@@ -141,10 +141,8 @@ class LinearModel(Design):
             "If the rows are independent, give the column of sample names as `subject`."
         )
         tested = hypothesis.groups(matrix.values)
-        allowed = {
-            *matrix.columns,
-            *(name for name in table if rows.coordinates is not None and name in rows.coordinates),
-        } - {*matrix.labelled}
+        measured = [name for name in table if rows.coordinates is not None and name in rows.coordinates]
+        allowed = {*matrix.columns, *measured} - {*matrix.labelled}
         if blocks is not None:  # a column that is constant within blocks is allowed for by the blocks
             in_blocks = Subjects(blocks)
             allowed |= {name for name, column in table.items() if in_blocks.varying_in(column.factorize()[0]) is None}

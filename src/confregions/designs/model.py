@@ -178,15 +178,14 @@ class Model:
     @cached_property
     def parts(self) -> Bools:
         """The sets of units that each get a variance of their own: the groups, or else the two sides of a t."""
-        groups: Array | None
-        if self.compares_groups:
+        groups: Array
+        if self.groups is not None and self.compares_groups:
             groups = self.groups
         elif self.rank == 1:
             groups = self.contrast <= 0
         else:  # a quantity: go by how much the units count
             shares = np.round(self.share_of_effect, 10)
             groups = np.searchsorted(np.quantile(shares, [0.5, 0.75]), shares)
-        assert groups is not None
         return np.asarray(groups == np.unique(groups)[:, None])
 
     @cached_property

@@ -68,14 +68,13 @@ class Differences(Design):
     gaussian: bool
 
     def model(self, rows: Rows) -> Model:
-        return replace(self._mean(rows), subtracted=(self.first, self.second))
-
-    def _mean(self, rows: Rows) -> Model:
         effect = difference(self.first, self.second)
         if (ids := rows.subjects) is not None:
-            return _mean_of_subjects(ids, effect, self.gaussian)
-        rows.refuse_repeats(None, _AVERAGE)
-        return mean_of(Units(rows.names), effect, counted(rows.count, "pair"), "pairs' differences", self.gaussian)
+            model = _mean_of_subjects(ids, effect, self.gaussian)
+        else:
+            rows.refuse_repeats(None, _AVERAGE)
+            model = mean_of(Units(rows.names), effect, counted(rows.count, "pair"), "pairs' differences", self.gaussian)
+        return replace(model, subtracted=(self.first, self.second))
 
 
 class PlainMean(Design):

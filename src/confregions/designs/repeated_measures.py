@@ -118,11 +118,8 @@ class RepeatedMeasures:
 
     def _lacking(self) -> dict[Any, str]:
         """The subjects who lack a combination of the within-subject labels. They may still show the effect."""
-        variables = {
-            name: variable
-            for name, variable in self.matrix.variables.items()
-            if name in self.within and variable.levels
-        }
+        within = {name: self.matrix.variables[name] for name in self.within}
+        variables = {name: variable for name, variable in within.items() if variable.levels}
         conditions = self._conditions(list(variables))
         wanted = {
             conditions[row]: ", ".join(

@@ -122,25 +122,25 @@ class Rows:
 
     def refuse_repeats(self, groups: Array | None, remedy: str, used: Ints | slice = slice(None)) -> None:
         """Refuse an index or an annotation that shows several of the `used` rows to come from one subject."""
+        tested = None if groups is None else groups[used]
         if self.annotations is not None:
-            self._refuse_annotated(self.annotations, None if groups is None else groups[used], used)
+            self._refuse_annotated(self.annotations, tested, used)
         if self.index is not None and _are_names(self.index):
             levels = self.index[used].to_frame(index=False)
             if self.index.names == [None]:
                 levels.columns = ["the samples' names"]
-            refuse_repeats(levels, None if groups is None else groups[used], remedy)
-        self.refuse_named_repeats(groups, remedy, used)
+            refuse_repeats(levels, tested, remedy)
+        self.refuse_named_repeats(tested, remedy, used)
 
     def refuse_named_repeats(
         self, groups: Array | None, remedy: str, used: Ints | slice = slice(None), *, modelled: bool = False
     ) -> None:
-        """Refuse names such as sub-01_run-1 and sub-01_run-2. `modelled` says that the subjects have a term."""
+        """Refuse names such as P01_T1 and P01_T2. `groups` are the `used` rows'. `modelled` subjects have a term."""
         import pandas as pd
 
         if (subjects := self.subjects) is not None:
             table = pd.DataFrame({"the samples' names": subjects[used]})
-            tested = None if groups is None else groups[used]
-            refuse_repeats(table, tested, remedy, list(table) if modelled else (), declared=True)
+            refuse_repeats(table, groups, remedy, list(table) if modelled else (), declared=True)
 
     def _refuse_annotated(self, annotations: Annotations, groups: Array | None, used: Ints | slice) -> None:
         table = annotations.table.iloc[used]

@@ -24,7 +24,7 @@ from ..result import Result
 from ..sides import Alternative
 from ..wording.info import Account, ResultInfo, Text
 from ..wording.nouns import position_in_words
-from ..words import brief
+from ..words import brief, capitalised
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -211,11 +211,8 @@ class MeanResult(Result):
         unbounded = np.full(estimate.size, np.nan)
         strength = self._extremeness(statistic.values)
         reference = null if isinstance(null, float) else None
-        return self._with_levels(
-            PlotData(
-                estimate.ravel(), unbounded, unbounded, strength, verdicts, reference=reference, statistic=statistic
-            )
-        )
+        plot_data = PlotData(estimate.ravel(), unbounded, unbounded, strength, verdicts, reference=reference)
+        return self._with_levels(replace(plot_data, statistic=statistic))
 
     def _thresholded(self, values: Floats, title: str, threshold: float | Floats, whose: str) -> Statistic:
         """With a line on each side that is tested."""
@@ -225,15 +222,16 @@ class MeanResult(Result):
         return Statistic(values.ravel(), title, lines, whose + ("" if np.ndim(threshold) else f", {threshold:.3g}"))
 
     def _with_levels(self, plot_data: PlotData) -> PlotData:
-        plot_data = replace(plot_data, levels=self.info.levels, groups=self.info.groups)
-        if self.info.transformed is None:
-            effect = self.info.model.effect
-            title = effect[0].upper() + effect[1:] if self.info.model.rank == 1 else f"Root mean square of the {effect}"
-            title = "Root mean square of the standardised effects" if self.info.combination else title
-            return replace(plot_data, titles=(plot_data.titles[0], title))
-        level = "Mean log₂ intensity" if self.libraries is None else "Mean log₂ counts per million"
-        is_change = self.info.model.rank == 1 and len(self.info.model.sides) == 2
-        return replace(plot_data, titles=(level, "log₂ fold change" if is_change else "Estimate, in log₂ units"))
+        level, effect = plot_data.titles
+        model = self.info.model
+        if self.info.transformed:
+            level = "Mean log₂ intensity" if self.libraries is None else "Mean log₂ counts per million"
+            effect = "log₂ fold change" if model.rank == 1 and len(model.sides) == 2 else "Estimate, in log₂ units"
+        elif self.info.combination:
+            effect = "Root mean square of the standardised effects"
+        else:
+            effect = capitalised(model.effect) if model.rank == 1 else f"Root mean square of the {model.effect}"
+        return replace(plot_data, levels=self.info.levels, groups=self.info.groups, titles=(level, effect))
 
     def _frame(self, **columns: Array) -> pd.DataFrame:
         import pandas as pd

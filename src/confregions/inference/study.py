@@ -104,11 +104,10 @@ class Study:
     def __repr__(self) -> str:
         first = self._members[0]
         if self.is_family:
-            return (
-                f"Study of {listed([inputs.member.name for inputs in self._members])}, from {first.model.description}"
-            )
-        size = first.dataset.space.size
-        return f"Study of the {first.model.effect} at {size:,} coordinates, from {first.model.description}"
+            subject = listed([inputs.member.name for inputs in self._members])
+        else:
+            subject = f"the {first.model.effect} at {first.dataset.space.size:,} coordinates"
+        return f"Study of {subject}, from {first.model.description}"
 
     @property
     def is_family(self) -> bool:

@@ -41,11 +41,8 @@ class CustomStatistic(Statistic[Any]):
         if not callable(statistic):
             raise InputError(f"`statistic` must be a function such as `f(x, axis)`, not {type(statistic).__name__}.")
         name = getattr(statistic, "__name__", "")
-        return cls(
-            side,
-            _Function.of(statistic, model, null, side.is_two),
-            name if name.isidentifier() else "a custom statistic",
-        )
+        function = _Function.of(statistic, model, null, side.is_two)
+        return cls(side, function, name if name.isidentifier() else "a custom statistic")
 
     def part(self, columns: slice | Ints) -> Self:
         return replace(self, signed_scores=self.signed_scores.part(columns))

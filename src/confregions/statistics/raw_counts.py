@@ -19,9 +19,7 @@ _MOST = 2 / 3  # by chance, half of the columns rise with the total of the other
 def depth_ratio(dataset: Dataset, model: Model) -> float | None:
     """The largest row total over the smallest, if the data are counts and most columns follow those totals."""
     space = dataset.space
-    if not space.is_table or space.size < _FEWEST_GENES:
-        return None
-    if dataset.values is None:
+    if not space.is_table or space.size < _FEWEST_GENES or dataset.values is None:
         return None
     # A bare array of floats on disk is not read for this.
     is_at_hand = dataset.chunks.in_memory or is_sparse(dataset.values)

@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Floats
 from ..citations import ARLOT, WESTFALL
 from ..errors import listed
-from ..words import Detail, counted, percent, rounded_up
+from ..words import Detail, capitalised, counted, percent, rounded_up
 from .info import Account, ResultInfo, Text
 from .paragraph import text_of
 from .safeguards import Safeguards
@@ -53,10 +53,9 @@ def band_text(
     promise = f"with probability at least {percent(level)}, all {nouns} hold at once"
     account = Account(info, nouns, procedure, promise, info.assumption, safeguards)
 
-    facts: dict[str, str] = {"Contrasts": Detail(listed(contrasts, 6))} if contrasts else {}
     statistic = f", by the {safeguards.statistic}" if safeguards.statistic else ""
-    facts = info.facts() | facts
-    facts |= {
+    facts = info.facts() | {
+        **({"Contrasts": Detail(listed(contrasts, 6))} if contrasts else {}),
         "Band": info.resampled(f"{percent(level)}, {info.side.name}{statistic}"),
         "Critical value": Detail(f"{critical} (Bonferroni's, for Gaussian data only: {bonferroni_value:.3f})"),
         **safeguards.facts,
@@ -67,9 +66,7 @@ def band_text(
         facts["Band's guard"] = safeguards.status
     if unbounded:
         facts["Unbounded"] = unbounded
-    return text_of(account, guarantee, facts, {ARLOT, WESTFALL} if info.resamples else set())._replace(
-        caveat=safeguards.caveat
-    )
+    return text_of(account, guarantee, facts, {ARLOT, WESTFALL} if info.resamples else set(), caveat=safeguards.caveat)
 
 
 def why_unbounded(n_infinite: int, n_intervals: int) -> str:
@@ -102,7 +99,7 @@ def ball_text(
     bound = f"{rounded_up(radius):.4g}".replace("inf", "∞")
     promise = f"with probability at least {percent(level)}, the {norm} of the centre's error is at most {bound}"
     guarantee = (
-        f"{promise.replace('with', 'With', 1)}, at this sample size and whatever the dependence between coordinates, "
+        f"{capitalised(promise)}, at this sample size and whatever the dependence between coordinates, "
         f"provided that {assumption}."
     )
     procedure = (
@@ -119,4 +116,4 @@ def ball_text(
     )
     facts = info.facts() | {"Radius": size, "Threshold": info.resampled(threshold)}
     account = Account(info, "ball", procedure, promise, assumption, None)
-    return text_of(account, guarantee, facts, {ARLOT})._replace(results_sentence=found)
+    return text_of(account, guarantee, facts, {ARLOT}, results_sentence=found)

@@ -26,7 +26,7 @@ from .transform import transform_facts, transform_methods
 
 
 class Account(NamedTuple):
-    """What one result adds to them."""
+    """What one result adds to a methods paragraph, and to a short guarantee."""
 
     info: ResultInfo
     subject: str  # in the plural, such as "intervals"
@@ -45,7 +45,6 @@ class Text(NamedTuple):
     methods: str
     facts: dict[str, str]
     citations: set[Citation]
-    procedure: str = ""  # the sentences of `methods` that say what was done
     promise: str = ""  # the guarantee, less its terms
     assumption: str = ""
     caveat: str = ""  # why the promise may be approximate

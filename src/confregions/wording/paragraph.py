@@ -1,21 +1,22 @@
 """One methods paragraph, and one short guarantee, for any number of results on the same data."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from ..citations import ALBERTON, WESTFALL, WINKLER_COMBINATION, Citation, software
 from ..designs.model import LINEAR, Model
-from ..words import counted, in_prose
+from ..words import capitalised, counted, in_prose
 from .info import Account, Text
 from .safeguards import Safeguards
 
 
-def text_of(account: Account, guarantee: str, facts: dict[str, str], cited: set[Citation]) -> Text:
-    """`cited` are the works that the account's procedure names."""
+def text_of(account: Account, guarantee: str, facts: dict[str, str], cited: set[Citation], **parts: Any) -> Text:
+    """`cited` are the works that the account's procedure names, and `parts` are further fields of the text."""
     info = account.info
     of_scheme = info.resamples.scheme.citations if info.resamples else ()
     works = {*cited, *info.citations, *of_scheme, *(account.safeguards.citations if account.safeguards else ())}
-    text = Text(guarantee, methods_of([account]), facts, works, account.procedure, assumption=account.assumption)
-    return text._replace(brief_guarantee=brief_guarantee_of([account]), account=account)
+    parts |= {"assumption": account.assumption, "brief_guarantee": brief_guarantee_of([account])}
+    return Text(guarantee, methods_of([account]), facts, works, account=account, **parts)
 
 
 def methods_of(accounts: Sequence[Account]) -> str:
@@ -55,7 +56,7 @@ def brief_guarantee_of(accounts: Sequence[Account]) -> str:
         notes += _approximation([account for account in accounts if account.is_approximate], accounts)
     if not notes and any(each.is_moderated for each in safeguards):
         notes = ", and treats the moderation as fixed"
-    return f"{_capitalised(promises)}. This assumes {_assumptions(accounts)}{notes}."
+    return f"{capitalised(promises)}. This assumes {_assumptions(accounts)}{notes}."
 
 
 def _opening(accounts: Sequence[Account]) -> str:
@@ -98,7 +99,7 @@ def _resampling(accounts: Sequence[Account]) -> str:
 
 def _scoped(accounts: Sequence[Account], clause: Callable[[Safeguards], str]) -> list[str]:
     groups = _grouped(accounts, lambda account: clause(account.safeguards) if account.safeguards else "")
-    return [f"For the {scope}, {words}." if scope else f"{_capitalised(words)}." for words, scope in groups.items()]
+    return [f"For the {scope}, {words}." if scope else f"{capitalised(words)}." for words, scope in groups.items()]
 
 
 def _assumptions(accounts: Sequence[Account]) -> str:
@@ -131,7 +132,3 @@ def _subjects(group: Sequence[Account], accounts: Sequence[Account]) -> str:
         members = [account.member for account in group if account.subject == subject]
         by_members.setdefault("" if set(members) == everyone else f" of {in_prose(members)}", []).append(subject)
     return in_prose([in_prose(subjects) + members for members, subjects in by_members.items()])
-
-
-def _capitalised(text: str) -> str:
-    return text[0].upper() + text[1:]

@@ -7,7 +7,7 @@ from ..citations import BLANCHARD, BULLMORE, SMITH, ZALESKY, Citation
 from ..data.network import NetworkSpace
 from ..designs.model import GAUSSIAN, Model
 from ..statistics.classical import welch_groups
-from ..words import Detail, counted, percent
+from ..words import Detail, capitalised, counted, percent
 from .info import Account, ResultInfo, Text
 from .paragraph import text_of
 from .safeguards import Safeguards
@@ -130,8 +130,8 @@ def tests_text(
 
     exactness = info.model.exactness if resamples else "approximately," if safeguards.prior else "at this sample size"
     if adjustment.is_fdr:
-        promise = f"On average, at most {percent(alpha)} of the rejections are false"
         short = f"on average, at most {percent(alpha)} of the rejections are false"
+        promise = capitalised(short)
         caveat += " Positive dependence is usual, but can't be checked."
     else:
         promise = f"The chance of rejecting any null value that is true is at most {percent(alpha)}"
@@ -159,9 +159,7 @@ def tests_text(
         facts["Tests' guard"] = safeguards.status
     if thresholds:
         facts["Rounds"] = f"{len(thresholds)}, ending at a threshold of {thresholds[-1]:.4g}"
-    return text_of(account, guarantee, facts, {*filter(None, [adjustment.source])})._replace(
-        promise=promise, caveat=caveat
-    )
+    return text_of(account, guarantee, facts, {*filter(None, [adjustment.source])}, promise=promise, caveat=caveat)
 
 
 def clusters_text(
@@ -258,6 +256,4 @@ def _map_text(
         f"{promise}, {info.model.exactness} and whatever the dependence between coordinates, provided that "
         f"{info.assumption}.{caveat} {limits}"
     )
-    return text_of(account, guarantee, info.facts() | facts, {source})._replace(
-        promise=promise, caveat=caveat, limits=limits
-    )
+    return text_of(account, guarantee, info.facts() | facts, {source}, promise=promise, caveat=caveat, limits=limits)

@@ -308,9 +308,8 @@ def _gaussian_concentration(evidence: Evidence, of_mean: Fraction, of_resampling
     n = evidence.n
     if not constants.b:  # a short list of constant weight vectors
         return math.inf
-    deviations = _upper_quantile(of_mean) / math.sqrt(n) + _upper_quantile(of_resampling) * constants.c / (
-        n * constants.b
-    )
+    deviations = _upper_quantile(of_mean) / math.sqrt(n)
+    deviations += _upper_quantile(of_resampling) * constants.c / (n * constants.b)
     return float(evidence.reweighted().mean() / constants.b + evidence.sigma_norm * deviations)
 
 

@@ -48,7 +48,7 @@ class InvertedTest:
         cap = np.inf
         if self.resamples.scheme.is_spherical and (shared := shared_alpha(alpha, self.resamples.count)):
             alpha = shared
-            cap = max(0.0, bonferroni_t(float(shared), int(self.df), self.n_varying, self.side.is_two))
+            cap = max(0.0, bonferroni_t(shared, int(self.df), self.n_varying, self.side.is_two))
         tau = self.resamples.threshold(self.null_distribution, alpha)
         if self.arcs is not None:
             tau = self.arcs.threshold(self.resamples.allowed(alpha), tau)

@@ -107,10 +107,9 @@ class JointBand(ConfidenceBand):
     def at_level(self, confidence_level: float) -> JointBand:
         alpha = 1 - probability(confidence_level, "confidence_level")
         for band in self.bands.values():
-            require_reachable(
-                band.info.model, band.envelope.exact.resamples, alpha, len(self.bands) * band.envelope.exact_shares
-            )
-        bands = {name: band.at_alpha(alpha / len(self.bands)) for name, band in self.bands.items()}
+            shares = len(self.bands) * band.envelope.exact_shares
+            require_reachable(band.info.model, band.envelope.exact.resamples, alpha, shares)
+        bands = {name: band.of(band.info, band.envelope, alpha / len(self.bands)) for name, band in self.bands.items()}
         return self.joining(self.info.model.effect, bands, alpha)
 
     def contains(self, mu: ArrayLike) -> bool:
@@ -178,10 +177,10 @@ class JointPlan(Plan[JointBand]):
         )
         shares = count * inputs.member.family_size
         enough = min(MAX_RESAMPLES, math.ceil(_BEYOND * shares / alpha))
-        inputs = replace(inputs, n_resamples=max(whole_number(inputs.n_resamples, "n_resamples"), enough))
+        n_resamples = max(whole_number(inputs.n_resamples, "n_resamples"), enough)
         self.effect = model.effect
         self.alpha = alpha
-        inputs = replace(inputs, bands_share_resamples=False)
+        inputs = replace(inputs, n_resamples=n_resamples, bands_share_resamples=False)
         each = {name: _under(make(), inputs) for name, make in model.contrasts.items()}
         least_alpha = shares * max(contrast.model.for_band.scheme.least_alpha for contrast in each.values())
         is_reachable = max(least_alpha, model.scheme.least_alpha) <= alpha

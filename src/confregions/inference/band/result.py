@@ -91,9 +91,6 @@ class ConfidenceBand(Intervals):
         """The band at another level, from the same resamples."""
         alpha = 1 - probability(confidence_level, "confidence_level")
         require_reachable(self.info.model, self.envelope.exact.resamples, alpha, self.envelope.exact_shares)
-        return self.at_alpha(alpha)
-
-    def at_alpha(self, alpha: Fraction) -> ConfidenceBand:
         return self.of(self.info, self.envelope, alpha)
 
     @property
@@ -175,6 +172,7 @@ class ConfidenceBand(Intervals):
             reach = np.where(self.estimate > reference, self.estimate - self.low, self.high - self.estimate)
             error = np.where((reach > 0) & (reach < np.inf), reach / self.critical_value, self.standard_error)
             inverted = (self.estimate - reference) / error
+            t = np.ravel((self.estimate - reference) / self.plain_standard_error)
         strength = self.info.side.extremeness(inverted)
         verdicts = {
             ABOVE: (f"surely above {reference:g}", np.ravel(self.above(reference))),
@@ -182,8 +180,6 @@ class ConfidenceBand(Intervals):
         }
         verdicts.pop({"greater": BELOW, "less": ABOVE}.get(self.alternative, 0), None)
         values = self.estimate.ravel(), self.low.ravel(), self.high.ravel()
-        with np.errstate(invalid="ignore", divide="ignore"):
-            t = np.ravel((self.estimate - reference) / self.plain_standard_error)
         pvalue = None
         if self.info.levels is not None:  # a table, which may be drawn as a volcano
             pvalue = np.ravel(self.info.side.tail(self.info.side.extremeness(t), self.envelope.df))

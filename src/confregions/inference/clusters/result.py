@@ -188,11 +188,10 @@ class ClusterTest(MapResult):
         return self._frame(**{name: getattr(self, name) for name in columns}, cluster=self.labels)
 
     def plot_data(self) -> PlotData:
-        statistic = Statistic(self.statistic.ravel(), self.compared.statistic)
+        name = self.compared.statistic
+        statistic = Statistic(self.statistic.ravel(), name)
         if self.threshold is not None:
-            statistic = self._thresholded(
-                statistic.values, statistic.title, self.threshold, "cluster-forming threshold"
-            )
+            statistic = self._thresholded(self.statistic, name, self.threshold, "cluster-forming threshold")
         plot_data = self._tested_plot(self.estimate, statistic, self.null, self.rejected, "significant cluster")
         labels = self.labels.ravel()
         least = np.full(labels.max() + 1, np.nan)

@@ -54,21 +54,20 @@ class Measures:
 
     def __init__(self, each: Sequence[Hypotheses], member: Member, rule: str) -> None:
         self.each = each
-        self.parts = parts = [hypotheses.inputs for hypotheses in each]
+        self.parts = [hypotheses.inputs for hypotheses in each]
+        first = self.parts[0]
         self.rule = rule
         self.alpha = each[0].alpha
-        self.side = self.each[0].side
-        self.model = replace(parts[0].model, units=Units(parts[0].model.units.names))
-        self.names = in_prose([str(part.member.part) for part in parts])
+        self.side = each[0].side
+        self.model = replace(first.model, units=Units(first.model.units.names))
         if rule == "hotelling":
             self._require_hotelling()
-        first = parts[0]
         values = self._stacked()
         chunks = LocalChunks(values, first.dataset.chunks.workers)
         space = first.dataset.space.without_units()
         dataset = replace(first.dataset, chunks=chunks, values=values, space=space, transformed=None)
-        model = replace(self.model, units=_FirstMeasure(self.model.units.names), sides={})
-        model = replace(model, effect=f"{model.effect} in {self.names} together")
+        effect = f"{self.model.effect} in {in_prose([str(part.member.part) for part in self.parts])} together"
+        model = replace(self.model, units=_FirstMeasure(self.model.units.names), sides={}, effect=effect)
         fitted = functools.cache(lambda: fit_model(dataset, model, "propagate"))
         if member.family_size == 1:
             model = replace(model, facts={label: text for label, text in model.facts.items() if label != "Family"})

@@ -80,9 +80,8 @@ def calibrate(maps: Maps, template: Template, alpha: Fraction) -> dict[TScale, f
     calibrated: dict[TScale, float] = {}
     while left := [scale for scale in sources if scale not in calibrated]:
         caps = {scale: min(caps[scale], template.largest_scale) for scale in left}
-        for scale, pivots in maps.run(
-            {scale: _job(maps, scale, sources[scale], template, caps[scale]) for scale in left}
-        ).items():
+        jobs = {scale: _job(maps, scale, sources[scale], template, caps[scale]) for scale in left}
+        for scale, pivots in maps.run(jobs).items():
             quantile = max(0.0, -sources[scale].threshold(-pivots, alpha))
             if quantile < caps[scale] or caps[scale] == template.largest_scale:
                 calibrated[scale] = quantile / ROUNDING_ALLOWANCE
@@ -101,7 +100,6 @@ def _job(maps: Maps, scale: TScale, resamples: Resamples, template: Template, ca
     # A little low, since Student's quantile function is not the exact inverse of its tail.
     bars = np.maximum(scale.scores(side.t_at(thresholds, scale.model.df) * (1 - 1e-7)), TIED_WITH_ZERO)
     cut = Cut(float(bars[-1]), side.is_two, float(thresholds[-1]))
-    reducer = _Pivots(
-        maps.tested, cut, scale, side, template.shape, cap, thresholds, np.where(thresholds > 0, bars, np.inf)
-    )
+    bars = np.where(thresholds > 0, bars, np.inf)
+    reducer = _Pivots(maps.tested, cut, scale, side, template.shape, cap, thresholds, bars)
     return Job(scale.statistic, resamples, reducer, reducer.batch_within(_EXCEEDANCES), reducer.summary_bytes)

@@ -59,12 +59,8 @@ class DiscoveryBounds(MapResult):
 
     @property
     def classical(self) -> DiscoveryBounds:
-        return replace(
-            self,
-            ranks=self.classical_ranks,
-            statistic_guarded=self.statistic,
-            compared=replace(self.compared, safeguards=Safeguards()),
-        )
+        compared = replace(self.compared, safeguards=Safeguards())
+        return replace(self, ranks=self.classical_ranks, statistic_guarded=self.statistic, compared=compared)
 
     @property
     def n_real(self) -> int:
@@ -102,15 +98,10 @@ class DiscoveryBounds(MapResult):
         ranks = self.ranks.ravel()
         members = np.flatnonzero((regions > 0) & (ranks <= len(self.template.shape)))
         members = members[np.lexsort((ranks[members], regions[members]))]
-        member_regions = regions[members]
+        labelled = regions[members]
+        n_before = np.arange(len(members)) - np.searchsorted(labelled, labelled)  # in the same region
         bounds = np.zeros(regions.max(), np.intp)
-        np.maximum.at(
-            bounds,
-            member_regions - 1,
-            self._real(
-                np.arange(len(member_regions)) - np.searchsorted(member_regions, member_regions), ranks[members]
-            ),
-        )
+        np.maximum.at(bounds, labelled - 1, self._real(n_before, ranks[members]))
         return bounds
 
     def largest_set(self, fdp: float = SHOWN_FDP) -> Bools:

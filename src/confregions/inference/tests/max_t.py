@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -71,8 +72,7 @@ class MaxTPlan(Plan[Outcome]):
         return resampled[self.both][job is self.classical] if self.both else resampled[job]
 
     def answers(self, plans: Sequence[Any], resampled: Resampled) -> list[Outcome]:
-        together = [plan for plan in plans if isinstance(plan, MaxTPlan)]
-        are_alike = len(together) == len(plans) and len({plan.resamples.count for plan in together}) == 1
+        are_alike = all(isinstance(plan, MaxTPlan) and plan.resamples.count == self.resamples.count for plan in plans)
         if are_alike and self.hypotheses.inputs.tests_share_resamples:
             return self._together(plans, resampled)
         return [plan.alone(resampled) for plan in plans]
@@ -122,8 +122,9 @@ class MaxTPlan(Plan[Outcome]):
         t = t_statistic(fit, null, welch=is_welch)
         df = textbook_df(fit) if is_welch else fit.df
         compared = compared_classically(model)
+        unguarded = Outcome(compared, adjustment, self.resamples, t, self.observed, pvalues, df=df)
         if not self.hypotheses.moderate:
-            return Outcome(compared, adjustment, self.resamples, t, self.observed, pvalues, df=df)
+            return unguarded
 
         note = POOLED if is_welch else ""
         if self.guard and is_welch:
@@ -138,14 +139,10 @@ class MaxTPlan(Plan[Outcome]):
             pvalues = np.maximum(pvalues, np.minimum(self.family_size * margins.pvalues(differences), 1.0))
             guarded = self.guard.statistic.t_values(differences / margins.moderated_error, model)
         safeguards = Safeguards.of(fit, bool(self.moderation), self.guard)
-        return Outcome(
-            Compared(compared.statistic, note, compared.caveat, safeguards),
-            adjustment,
-            self.resamples,
-            t,
-            self.observed,
-            pvalues,
-            df=df,
+        return replace(
+            unguarded,
+            compared=replace(compared, note=note, safeguards=safeguards),
+            pvalues=pvalues,
             classical=classical,
             moderated=self.moderation.t(fit, null) if self.moderation else None,
             guarded=guarded,
