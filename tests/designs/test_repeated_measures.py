@@ -153,3 +153,9 @@ def test_every_term_of_the_erp_study_equals_its_contrast(real_data):
     for term in ("visibility", "sex", "visibility:sex"):
         tests = cr.multiple_test(y, design(" * ".join([*factors, "sex"]), term, table), n_resamples=999, rng=0)
         assert tests.rejected.any() == (term == "visibility")
+
+
+def test_labels_within_subjects_may_be_numbers():
+    table = TABLE.assign(task=TABLE["task"].map({"x": 1, "y": 2, "z": 3}))
+    ours = cr.multiple_test(Y, design("C(task)", "task", table), rng=0, n_resamples=199)
+    assert_same(ours, cr.multiple_test(Y, design("task", "task"), rng=0, n_resamples=199))

@@ -96,7 +96,7 @@ class RepeatedMeasures:
             pairs = list(zip(factors, codes, strict=True))
             rows = np.flatnonzero(np.all([one.values[:, 0] == code for one, code in pairs], axis=0))
             if len(rows):
-                cells[", ".join(one.levels[code] for one, code in pairs)] = rows
+                cells[", ".join(str(one.levels[code]) for one, code in pairs)] = rows
         return cells
 
     def _effect(self, contrast: str) -> str:
