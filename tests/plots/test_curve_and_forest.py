@@ -1,4 +1,5 @@
 import io
+from functools import partial
 
 import matplotlib
 import numpy as np
@@ -7,7 +8,8 @@ from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from confregions.plots.curve import plot_curve
-from confregions.plots.forest import plot_forest
+from confregions.plots.forest import Rows, plot_forest
+from confregions.plots.layouts.base import View
 from confregions.plots.plot_data import ABOVE
 
 
@@ -25,7 +27,8 @@ def drawn_text(ax):
 
 def test_runs_cover_the_marked_points_in_any_order(ax):
     x = np.array([5.0, 0, 1, 2, 3, 4])
-    assert plot_curve(x, (x, x - 1, x + 1), marks={ABOVE: ("Found", np.isin(x, [1, 2, 5]))}, ax=ax) is ax
+    paint = partial(plot_curve, x, (x, x - 1, x + 1), marks={ABOVE: ("Found", np.isin(x, [1, 2, 5]))})
+    assert View("curve", paint, "").draw(ax) is ax
     assert [tuple(path.get_extents().intervalx) for path in ax.collections[-1].get_paths()] == [(0.5, 2.5), (4.5, 5)]
     assert not pyplot.get_fignums()
 
@@ -41,11 +44,12 @@ def test_a_million_points_keep_their_extremes(ax):
     assert len(ax.collections[-1].get_paths()) == 1
 
 
-@pytest.mark.parametrize("plot", [lambda x, *band, **options: plot_curve(x, band, **options), plot_forest])
+@pytest.mark.parametrize("plot", [plot_curve, lambda x, band, marks, ax: plot_forest(Rows(x, band, marks), ax)])
 @pytest.mark.parametrize("estimate", [[1, np.nan, 3], [np.nan] * 3, [2e170], [0, 0]])
 def test_open_and_missing_bounds(ax, plot, estimate):
     estimate = np.array(estimate, dtype=float)
-    plot(range(len(estimate)), estimate, estimate, estimate + np.inf, marks={ABOVE: ("Found", estimate > 2)}, ax=ax)
+    band = estimate, estimate, estimate + np.inf
+    plot(np.arange(len(estimate)), band, marks={ABOVE: ("Found", estimate > 2)}, ax=ax)
     assert np.isfinite([*ax.get_xlim(), *ax.get_ylim()]).all()
     assert "Found" in drawn_text(ax)
 
@@ -57,7 +61,8 @@ def test_names_stay_text(ax):
 
 
 def test_the_first_row_of_a_forest_is_on_top():
-    ax = plot_forest(["$a$", "b"], [1, 2], [0, 1], [2, 3], marks={ABOVE: ("Found", np.array([False, True]))})
+    rows = Rows(["$a$", "b"], np.array([[1, 2], [0, 1], [2, 3]]), {ABOVE: ("Found", np.array([False, True]))})
+    ax = View("forest", partial(plot_forest, rows), "").draw(None)
     try:
         assert ax.yaxis_inverted()
         assert [segment.tolist() for segment in ax.collections[0].get_segments()] == [

@@ -19,7 +19,7 @@ def panels(estimate, peak, affine=None):
         Anatomy(estimate, volume.affine), style.greys(estimate), bounding_box(found.shape, volume.affine)
     )
     ax = Figure().add_subplot()
-    assert plot_slices(volume, ByVerdict(found, {ABOVE: "Above"}), underlay, ax=ax) is ax
+    plot_slices(volume, ByVerdict(found, {ABOVE: "Above"}), underlay, ax=ax)
     ax.figure.draw_without_rendering()
     return [panel for panel in ax.child_axes if panel.images]
 
@@ -66,6 +66,8 @@ def test_without_an_affine_no_side_is_claimed():
 
 def test_a_matrix_is_drawn_as_it_is_stored_and_clear_outside_the_mask():
     plane = Plane(np.array([[np.nan, 1, 2], [3, 4, 5]]), np.array([[np.nan] * 3, [np.nan, np.nan, 1]]), {1: (1, 2)})
-    (panel,) = plot_planes([plane], ByVerdict(plane.found, {ABOVE: "Above"}), ax=Figure().add_subplot()).child_axes
+    ax = Figure().add_subplot()
+    plot_planes([plane], ByVerdict(plane.found, {ABOVE: "Above"}), ax=ax)
+    (panel,) = ax.child_axes
     assert coloured(panel) == [1, 2]
     assert panel.images[0].get_array()[..., 3].tolist() == [[0, 1, 1], [1, 1, 1]]

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from confregions import InputError, write_report
-from confregions.plots.forest import plot_forest
+from confregions.plots.forest import Rows, plot_forest
 from confregions.report import write
 from confregions.report.findings import Check, Findings, Picture
 from confregions.report.page import write_page
@@ -23,7 +23,7 @@ FINDINGS = Findings(
     table=pd.DataFrame({"name": [NAME, "b" * 150], "estimate": [1.23456789, np.nan], "rejected": [True, False]}),
     table_caption="The strongest",
     numbers={},
-    pictures=[Picture(lambda ax: plot_forest([NAME], [1], [0], [2], marks={}, ax=ax), NAME)],
+    pictures=[Picture(lambda ax: plot_forest(Rows([NAME], np.array([[1], [0], [2]]), {}), ax), NAME)],
     checks=[Check("Skew", "The data look skewed.", np.False_), Check("Independence", "Up to the design.", None)],
     reading={"Data": "folder/" * 40},
 )

@@ -41,20 +41,14 @@ def figure_size(channels: Sequence[Channel]) -> tuple[float, float]:
     return 8.0, 1.0 + len(_rows(channels)) * min(3.0, 5.6 / _columns(len(channels)))
 
 
-def plot_channels(
-    x: Floats, channels: Sequence[Channel], *, title: str, reference: float | None, ax: Axes | None = None
-) -> Axes:
+def plot_channels(x: Floats, channels: Sequence[Channel], *, title: str, reference: float | None, ax: Axes) -> None:
     """`title` names the x axis."""
-    ax = style.axes(ax, figure_size(channels))
     columns = _columns(len(channels))
     small = columns > 3
     at = {i * columns + j: channel for i, row in enumerate(_rows(channels)) for j, channel in enumerate(row)}
     panels = style.cells(ax, list(at), columns, (0.08, 0.06, 0.02, 0.2 if small else 0.12))
     limits = {
-        unit: style.value_limits(
-            np.array([reference], dtype=float),
-            *(part for channel in channels if channel.unit == unit for part in channel.band),
-        )
+        unit: style.value_limits(reference, *(part for one in channels if one.unit == unit for part in one.band))
         for unit in {channel.unit for channel in channels}
     }
     entries: dict[str, Artist] = {}
@@ -85,4 +79,3 @@ def plot_channels(
             panel.set_xlabel(style.plain(title, 24), fontsize=font)
             panel.set_ylabel(style.plain(channel.unit, 24), fontsize=font)
     style.legend_above(ax, entries)
-    return ax

@@ -50,10 +50,9 @@ def plot_comparisons(
     titles: tuple[str, str],
     effect: str = "",
     label: Callable[[int], str] | None = None,
-    ax: Axes | None = None,
-) -> Axes:
+    ax: Axes,
+) -> None:
     """`titles` are those of x and of the groups' values. `label` names the points of `x`."""
-    ax = style.axes(ax, figure_size(curves))
     is_alone = len(curves) == 1
     columns = _columns(len(curves))
     margins = (0.075, 0.085, 0.01, 0.01) if is_alone else (0.2, 0.11, 0.02, 0.1)
@@ -61,7 +60,8 @@ def plot_comparisons(
     cells = [ax] if is_whole else style.cells(ax, range(len(curves)), columns, margins)
     of_groups: dict[str, Artist] = {}
     of_statistic: dict[str, Artist] = {}
-    limits = style.value_limits(np.zeros(1), *(part for curve in curves for part in _lines(curve.statistic)))
+    lines = [line for curve in curves for line in (curve.statistic.values, *curve.statistic.thresholds)]
+    limits = style.value_limits(0.0, *lines)
     for i, (cell, curve) in enumerate(zip(cells, curves, strict=True)):
         panels = [cell]
         if curve.groups:
@@ -88,11 +88,6 @@ def plot_comparisons(
         note = ". ".join(filter(None, notes))
         panels[-1].text(0.01, 0.99, note, transform=panels[-1].transAxes, va="top", fontsize="small")
     style.legend_above(ax, of_groups | of_statistic)
-    return ax
-
-
-def _lines(statistic: Statistic) -> list[Floats]:
-    return [statistic.values, *statistic.thresholds]
 
 
 def _draw_groups(ax: Axes, x: Floats, groups: Sequence[Group]) -> dict[str, Artist]:

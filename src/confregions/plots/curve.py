@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..arrays import Bools, Floats
 from . import style
@@ -22,33 +21,31 @@ _LANE = 0.035  # of the height, for each row of marks
 
 
 def plot_curve(
-    x: ArrayLike,
-    band: tuple[ArrayLike, ArrayLike, ArrayLike],
+    x: Floats,
+    band: Sequence[Floats],
     *,
     marks: Verdicts,
     label: Callable[[int], str] | None = None,
     titles: tuple[str, str] = ("", ""),
     reference: float | None = 0.0,
     peaks: Mapping[int, int] | None = None,
-    ax: Axes | None = None,
-) -> Axes:
+    ax: Axes,
+) -> None:
     """Draw the estimate, low and high of `band`, with `marks` as runs along the bottom.
 
     `label` names the points of `x`, `titles` name the axes, and `peaks` number some points.
     """
-    ax = style.axes(ax)
     entries = draw_band(ax, x, band, marks=marks, reference=reference, peaks=peaks)
     if label is not None:
-        name_ticks(ax, np.asarray(x, dtype=float), label)
+        name_ticks(ax, x, label)
     ax.set(xlabel=style.plain(titles[0]), ylabel=textwrap.fill(style.plain(titles[1]), 42, break_long_words=False))
     style.legend_above(ax, entries)
-    return ax
 
 
 def draw_band(
     ax: Axes,
-    x: ArrayLike,
-    band: tuple[ArrayLike, ArrayLike, ArrayLike],
+    x: Floats,
+    band: Sequence[Floats],
     *,
     marks: Verdicts,
     reference: float | None,
@@ -58,9 +55,9 @@ def draw_band(
 ) -> dict[str, Artist]:
     """Draw into `ax`, and return the entries for a legend. `weight` scales the lines, for small panels."""
     for row, k in (peaks or {}).items():
-        value = float(np.asarray(band[0])[k])
-        style.number(ax, row, np.asarray(x, dtype=float)[k], value, 3 if value >= (reference or 0) else -4)
-    order = np.argsort(np.asarray(x, dtype=float), kind="stable")
+        value = band[0][k]
+        style.number(ax, row, x[k], value, 3 if value >= (reference or 0) else -4)
+    order = np.argsort(x, kind="stable")
     x, estimate, low, high = (np.asarray(part, dtype=float)[order] for part in (x, *band))
     # Neighbours that share a pixel are drawn by their extremes, so the band never looks narrower than it is.
     pixel = np.arange(len(x)) if len(x) <= MOST_POINTS else (x - x[0]) * MOST_POINTS // (np.ptp(x) or 1)
@@ -71,7 +68,7 @@ def draw_band(
     least = np.fmin.reduceat(estimate, starts)
     most = np.fmax.reduceat(estimate, starts)
 
-    bottom, top = limits or style.value_limits(least, most, low, high, np.array([reference], dtype=float))
+    bottom, top = limits or style.value_limits(least, most, low, high, reference)
     step = _LANE / weight
     lanes = step * len(marks) + 0.01 * bool(marks)
     # An infinite bound runs to the edge.
@@ -96,7 +93,7 @@ def draw_band(
     if known.any():
         entries["Simultaneous band"] = area
     for lane, (kind, (label, mask)) in enumerate(marks.items()):
-        stretches = runs(at, np.logical_or.reduceat(np.asarray(mask)[order], starts))
+        stretches = runs(at, np.logical_or.reduceat(mask[order], starts))
         entries[label] = ax.broken_barh(
             stretches,
             (lanes - step * (lane + 1), 0.55 * step),

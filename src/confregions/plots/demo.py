@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _TITLES = ("The truth", "The estimate", "Surely above zero")
+_WIDTH = 32  # of each panel in a terminal
 
 
 def plot_recovery(truth: Floats, estimate: Floats, sure: Bools, ax: Axes) -> Axes:
@@ -29,13 +30,13 @@ def plot_recovery(truth: Floats, estimate: Floats, sure: Bools, ax: Axes) -> Axe
     return ax
 
 
-def recovery_text(truth: Floats, estimate: Floats, sure: Bools, width: int = 32) -> str:
+def recovery_text(truth: Floats, estimate: Floats, sure: Bools) -> str:
     """The same for a terminal, whose characters are twice as tall as wide."""
     shades = " .:+*#"
-    step = len(truth) // width
+    step = len(truth) // _WIDTH
     panels = [(image / truth.max() * (len(shades) - 1)).round().clip(0, len(shades) - 1) for image in (truth, estimate)]
     panels.append(sure * (len(shades) - 1.0))
-    titles = " ".join(f"{title:<{width}}" for title in _TITLES)
+    titles = " ".join(f"{title:<{_WIDTH}}" for title in _TITLES)
     rows = (
         "|".join("".join(shades[int(value)] for value in panel[row, ::step]) for panel in panels)
         for row in range(0, len(truth), 2 * step)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from . import style
 from .plot_data import Verdicts
 
@@ -16,74 +15,54 @@ if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
-Band = tuple[Floats, Floats, Floats]  # the estimate, low and high
-
 _LANE = 0.03  # of the width, for each column of marks
+
+
+class Rows(NamedTuple):
+    names: Sequence[object]
+    band: Sequence[Floats]  # the estimate, low and high
+    marks: Verdicts
+    reference: float | None = 0.0
+    title: str = "Estimate"
+
+    def at(self, places: Ints) -> Rows:
+        names = [self.names[i] for i in places]
+        marks = {kind: (label, mask[places]) for kind, (label, mask) in self.marks.items()}
+        return self._replace(names=names, band=[part[places] for part in self.band], marks=marks)
 
 
 def figure_size(n_rows: int) -> tuple[float, float]:
     return 8.0, 1.4 + 0.24 * n_rows
 
 
-def plot_forest(
-    names: Sequence[object],
-    estimate: ArrayLike,
-    low: ArrayLike,
-    high: ArrayLike,
-    *,
-    marks: Verdicts,
-    reference: float | None = 0.0,
-    title: str = "Estimate",
-    ax: Axes | None = None,
-) -> Axes:
-    """Draw one row for each name, the first on top, with `marks` as symbols in the right margin."""
-    ax = style.axes(ax, figure_size(len(names)))
-    estimate, low, high = (np.asarray(part, dtype=float) for part in (estimate, low, high))
-    limits = style.value_limits(estimate, low, high, np.array([reference], dtype=float))
-    style.legend_above(ax, _draw_rows(ax, names, (estimate, low, high), marks, reference, title, limits))
-    return ax
+def plot_forest(rows: Rows, ax: Axes) -> None:
+    """Draw one row for each name, the first on top, with its marks as symbols in the right margin."""
+    style.legend_above(ax, _draw_rows(ax, rows, style.value_limits(*rows.band, rows.reference)))
 
 
 def page_size(n_rows: int) -> tuple[float, float]:
     return 8.0, 1.1 + 0.075 * n_rows
 
 
-def plot_forest_in_columns(
-    names: Sequence[object], band: Band, *, marks: Verdicts, reference: float | None, title: str, ax: Axes | None = None
-) -> Axes:
+def plot_forest_in_columns(rows: Rows, ax: Axes) -> None:
     """Many rows, in two columns on one scale."""
-    size = page_size(len(names))
-    ax = style.axes(ax, size)
-    limits = style.value_limits(*band, np.array([reference], dtype=float))
-    panels = style.cells(ax, range(2), 2, (0.42, 0.5 / size[1], 0.06, 0))
+    limits = style.value_limits(*rows.band, rows.reference)
+    _, height = page_size(len(rows.names))
+    panels = style.cells(ax, range(2), 2, (0.42, 0.5 / height, 0.06, 0))
     entries: dict[str, Artist] = {}
-    for panel, rows in zip(panels, np.array_split(np.arange(len(names)), 2), strict=True):
-        own = {kind: (label, mask[rows]) for kind, (label, mask) in marks.items()}
-        shown = [names[row] for row in rows]
-        entries |= _draw_rows(
-            panel, shown, (band[0][rows], band[1][rows], band[2][rows]), own, reference, title, limits, 27
-        )
+    for panel, half in zip(panels, np.array_split(np.arange(len(rows.names)), 2), strict=True):
+        entries |= _draw_rows(panel, rows.at(half), limits, most_letters=27)
         panel.spines["top"].set_visible(False)
         panel.tick_params(axis="y", labelsize=7)
         panel.xaxis.label.set_fontsize("small")
         for line in panel.lines:
             line.set_markersize(3.5)
     style.legend_above(ax, entries)
-    return ax
 
 
-def _draw_rows(
-    ax: Axes,
-    names: Sequence[object],
-    band: Band,
-    marks: Verdicts,
-    reference: float | None,
-    title: str,
-    limits: tuple[float, float],
-    most_letters: int = 44,
-) -> dict[str, Artist]:
+def _draw_rows(ax: Axes, shown: Rows, limits: tuple[float, float], most_letters: int = 44) -> dict[str, Artist]:
     """Returns the legend's entries."""
-    estimate, low, high = band
+    names, (estimate, low, high), marks, reference, title = shown
     left, right = limits
     rows = np.arange(len(names))
     bars = ax.hlines(rows, np.clip(low, left, right), np.clip(high, left, right), color=style.BAND, linewidth=2.5)

@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Floats
 from . import style
 from .colouring import Colouring
-from .slices import Volume, voxel_steps
+from .slices import Volume, extent_of, voxel_steps
 from .templates import MNI_BRAIN, outline
 
 if TYPE_CHECKING:
@@ -22,11 +22,10 @@ _VIEWS = ((0, -1, "Left hemisphere"), (1, 0, "From behind"), (0, 1, "Right hemis
 _ROOM = 3  # around the brain, in mm
 
 
-def plot_glass(volume: Volume, colouring: Colouring, *, ax: Axes | None = None) -> Axes:
+def plot_glass(volume: Volume, colouring: Colouring, ax: Axes) -> None:
     """Each pixel shows the strongest value along its line of sight."""
     from matplotlib.patches import PathPatch
 
-    ax = style.axes(ax, SIZE)
     ax.set_axis_off()
     values, lines = _upright(volume)
     peaks = {row: volume.position(voxel) for row, voxel in volume.peaks.items()}
@@ -40,10 +39,7 @@ def plot_glass(volume: Volume, colouring: Colouring, *, ax: Axes | None = None) 
         seen = np.where((side * lines[0] >= 0)[:, None, None], values, np.nan)
         strongest = np.expand_dims(np.nan_to_num(np.abs(seen), nan=-1).argmax(axis=along), along)
         projection = np.take_along_axis(seen, strongest, along).squeeze(along)
-        left, right, bottom, top = np.ravel(
-            [lines[j][[0, -1]] + steps[j] * np.array([-0.5, 0.5]) for j in (across, up)]
-        )
-        extent = left, right, bottom, top
+        extent = extent_of(lines, steps, along)
         panel.imshow(colouring.colours(projection.T), interpolation="none", origin="lower", extent=extent)
         for curves, colour, width in outline(along) or ():
             panel.add_artist(PathPatch(curves, fill=False, edgecolor=colour, linewidth=0.5 * width, alpha=0.7))
@@ -56,7 +52,6 @@ def plot_glass(volume: Volume, colouring: Colouring, *, ax: Axes | None = None) 
                 doubt = "" if volume.sides_known else "?"
                 panel.text(x, 0.92, letter + doubt, transform=panel.transAxes, ha="center", weight="bold")
     colouring.explain(ax)
-    return ax
 
 
 def _mark(panel: Axes, peaks: Mapping[int, Floats]) -> None:

@@ -17,13 +17,10 @@ SIZE = (8.0, 7.0)
 MOST_NAMES = 100
 
 
-def plot_chords(
-    names: Sequence[str], ends: Ints, classes: Ints, *, class_names: Mapping[int, str], ax: Axes | None = None
-) -> Axes:
+def plot_chords(names: Sequence[str], ends: Ints, classes: Ints, *, class_names: Mapping[int, str], ax: Axes) -> None:
     """`ends` has a row of two places among `names` for each edge."""
     from matplotlib.collections import LineCollection
 
-    ax = style.axes(ax, SIZE)
     ax.set(xlim=(-1.6, 1.6), ylim=(-1.6, 1.6), aspect="equal")
     ax.set_axis_off()
     angles = np.pi / 2 - 2 * np.pi * (np.arange(len(names)) + 0.5) / len(names)
@@ -38,13 +35,8 @@ def plot_chords(
     width = 0.4 if is_dense else 1.3
     ax.add_collection(LineCollection(list(curves), colors=colours, linewidths=width, alpha=0.8, rasterized=is_dense))
     degrees = np.bincount(ends.ravel(), minlength=len(names))
-    ax.scatter(
-        points[:, 0],
-        points[:, 1],
-        s=(6 + 50 * degrees / degrees.max()) * min(1, 60 / len(names)),
-        color=style.INK,
-        zorder=3,
-    )
+    sizes = (6 + 50 * degrees / degrees.max()) * min(1, 60 / len(names))
+    ax.scatter(points[:, 0], points[:, 1], s=sizes, color=style.INK, zorder=3)
     # Where names would overlap, each arc shows that of its node with the most edges.
     for arc in np.array_split(np.arange(len(names)), min(len(names), MOST_NAMES)):
         node = arc[degrees[arc].argmax()]
@@ -60,4 +52,3 @@ def plot_chords(
             fontsize=8 if len(names) < 50 else 6,
         )
     style.class_legend(ax, class_names)
-    return ax

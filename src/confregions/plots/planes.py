@@ -57,8 +57,7 @@ def _are_names(ticks: Array) -> bool:
     return ticks.dtype.kind not in "iuf"
 
 
-def plot_planes(planes: Sequence[Plane], colouring: Colouring, *, ax: Axes | None = None) -> Axes:
-    ax = style.axes(ax, figure_size(planes))
+def plot_planes(planes: Sequence[Plane], colouring: Colouring, ax: Axes) -> None:
     ax.set_axis_off()
     columns = _columns(planes)
     heights = _heights(planes)
@@ -72,7 +71,6 @@ def plot_planes(planes: Sequence[Plane], colouring: Colouring, *, ax: Axes | Non
         panel = ax.inset_axes((left, tops[row + 1] + 0.5 * inch, width, (heights[row] - 0.5 - above) * inch))
         _draw(panel, plane, colouring)
     colouring.explain(ax)
-    return ax
 
 
 def _draw(panel: Axes, plane: Plane, colouring: Colouring) -> None:

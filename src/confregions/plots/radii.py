@@ -15,14 +15,8 @@ if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
-_COLOURS = (
-    style.GREEN,
-    style.PURPLE,
-    style.INK,
-    "#999933",
-    "#7B4FA3",
-    "#8C6D5A",
-)  # not the colours for above and below
+# Not the colours for above and below.
+_COLOURS = (style.GREEN, style.PURPLE, style.INK, "#999933", "#7B4FA3", "#8C6D5A")
 
 
 def plot_radii(

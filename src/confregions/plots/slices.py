@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.cm import ScalarMappable
 
+_Box = tuple[float, float, float, float]
+
 _SIDES = {0: "LR", 1: "PA"}  # of the anatomical axis that runs across a slice
 _MOST_PIXELS = 600  # along one side of a slice
 
@@ -54,10 +56,8 @@ def figure_size(n_peaks: int) -> tuple[float, float]:
     return 8.0, 0.6 + 1.55 * -(-n_peaks // 2)
 
 
-def plot_slices(volume: Volume, colouring: Colouring, underlay: Underlay, *, ax: Axes | None = None) -> Axes:
+def plot_slices(volume: Volume, colouring: Colouring, underlay: Underlay, ax: Axes) -> None:
     """Draw three slices through each peak. Right, anterior and superior point right or up, whatever the affine."""
-    size = figure_size(len(volume.peaks))
-    ax = style.axes(ax, size)
     ax.set_axis_off()
     box = underlay.box
     # A single slice has one view worth showing.
@@ -89,10 +89,9 @@ def plot_slices(volume: Volume, colouring: Colouring, underlay: Underlay, *, ax:
             else:
                 panel.set_title(f"{'ijk'[cut]} = {voxel[cut]}", fontsize=font, pad=3, y=1)
     if underlay.title:
-        height = min(0.6, 2.0 / size[1])
+        height = min(0.6, 2.0 / figure_size(len(volume.peaks))[1])
         style.colour_bar(ax, underlay.greys, underlay.title, (0.925, (1 - height) / 2, 0.012, height))
     colouring.explain(ax)
-    return ax
 
 
 def _crosshair(panel: Axes, x: float, y: float, gap: float) -> None:
@@ -112,9 +111,7 @@ def voxel_steps(affine: Floats) -> Floats:
     return np.asarray(np.abs(affine[:3, :3]).max(axis=1))
 
 
-def _cut(
-    volume: Array, affine: Floats, box: Floats, point: Floats, cut: int, order: int = 0
-) -> tuple[Floats, tuple[float, float, float, float]]:
+def _cut(volume: Array, affine: Floats, box: Floats, point: Floats, cut: int, order: int = 0) -> tuple[Floats, _Box]:
     """The plane through `point`, and its extent. Its pixels line up with the point, so a peak is never missed."""
     from scipy import ndimage
 
@@ -125,11 +122,16 @@ def _cut(
     voxels = (world - affine[:3, 3]) @ np.linalg.inv(affine[:3, :3]).T
     values = ndimage.map_coordinates(volume, voxels.T, np.float64, order, "nearest")
     values[(np.abs(voxels - (np.array(volume.shape) - 1) / 2) > np.array(volume.shape) / 2).any(axis=-1).T] = np.nan
+    return values, extent_of(lines, steps, cut)
+
+
+def extent_of(lines: Sequence[Floats], steps: Floats, cut: int) -> _Box:
+    """The edges of an image seen along the axis `cut`, whose pixels are centred on `lines` along x, y and z."""
     (left, right), (bottom, top) = (lines[i][[0, -1]] + steps[i] * np.array([-0.5, 0.5]) for i in range(3) if i != cut)
-    return values, (left, right, bottom, top)
+    return left, right, bottom, top
 
 
-def _boxes(lengths: Floats, cuts: list[int], n_peaks: int, width: float) -> Iterator[tuple[float, float, float, float]]:
+def _boxes(lengths: Floats, cuts: list[int], n_peaks: int, width: float) -> Iterator[_Box]:
     """Where each slice of each peak goes. A slice's width is in proportion to its length in the volume."""
     columns = 1 if n_peaks <= 2 else 2
     rows = -(-n_peaks // columns)

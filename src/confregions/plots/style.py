@@ -108,9 +108,10 @@ def legend_above(ax: Axes, entries: Mapping[str, Artist], columns: int = 5) -> N
     )
 
 
-def value_limits(*values: Floats) -> tuple[float, float]:
+def value_limits(*values: Floats | float | None) -> tuple[float, float]:
     """A range that holds all the finite values, with a margin."""
-    finite = np.concatenate([part[np.isfinite(part)] for part in values])
+    numbers = np.hstack([part for part in values if part is not None])
+    finite = numbers[np.isfinite(numbers)]
     low = float(finite.min()) if finite.size else 0.0
     high = float(finite.max()) if finite.size else 0.0
     margin = 0.06 * (high - low) or 0.06 * abs(high) or 1.0
@@ -137,11 +138,11 @@ def numbers_apart(ax: Axes, points: Mapping[int, Floats], gap: float) -> None:
         ax.annotate(str(row), tuple(point), tuple(taken[-1]), **how).set_in_layout(False)
 
 
-def ring(ax: Axes, x: float, y: float, size: float = 10) -> None:
+def ring(ax: Axes, x: float, y: float) -> None:
     from matplotlib.patheffects import withStroke
 
     halo = [withStroke(linewidth=2, foreground="white")]
-    ax.plot(x, y, "o", markersize=size, fillstyle="none", color="black", markeredgewidth=0.9, path_effects=halo)
+    ax.plot(x, y, "o", markersize=10, fillstyle="none", color="black", markeredgewidth=0.9, path_effects=halo)
 
 
 def cells(ax: Axes, at: Sequence[int], columns: int, margins: tuple[float, float, float, float]) -> list[Axes]:

@@ -34,9 +34,8 @@ def figure_size(count: int) -> tuple[float, float]:
     return 8.0, 0.5 + 2.7 * count
 
 
-def plot_surfaces(hemispheres: Sequence[Hemisphere], colouring: Colouring, *, ax: Axes | None = None) -> Axes:
+def plot_surfaces(hemispheres: Sequence[Hemisphere], colouring: Colouring, ax: Axes) -> None:
     """A peak is numbered in each view that shows it. One that no view shows is numbered in the nearer, by a cross."""
-    ax = style.axes(ax, figure_size(len(hemispheres)))
     panels = iter(style.cells(ax, range(2 * len(hemispheres)), 2, (0.02, 0.02, 0.02, 0.1)))
     for hemisphere in hemispheres:
         colours = colouring.colours(hemisphere.found)
@@ -66,7 +65,6 @@ def plot_surfaces(hemispheres: Sequence[Hemisphere], colouring: Colouring, *, ax
             rows = {row: places[i] for i, row in enumerate(hemisphere.peaks) if marked[i]}
             style.numbers_apart(panel, rows, gap=0.05 * _PIXELS)
     colouring.explain(ax)
-    return ax
 
 
 def _title(side: str | None, seen_from: str) -> str:

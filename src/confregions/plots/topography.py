@@ -32,11 +32,10 @@ def figure_size(count: int) -> tuple[float, float]:
     return 8.0, 0.1 + (2.8 if count <= 3 else 2.1) * -(-count // _COLUMNS)
 
 
-def plot_topographies(maps: Sequence[Scalp], ax: Axes | None = None) -> Axes:
+def plot_topographies(maps: Sequence[Scalp], ax: Axes) -> None:
     import mne
     from matplotlib.colors import LinearSegmentedColormap
 
-    ax = style.axes(ax, figure_size(len(maps)))
     signed = LinearSegmentedColormap.from_list("signed", [style.BLUE, "white", style.VERMILION])
     panels = style.cells(ax, range(len(maps)), min(len(maps), _COLUMNS), (0.05, 0.24, 0.05, 0.16))
     for panel, scalp in zip(panels, maps, strict=True):
@@ -58,8 +57,6 @@ def plot_topographies(maps: Sequence[Scalp], ax: Axes | None = None) -> Axes:
             panel.text(0.5, 0.5, reason, transform=panel.transAxes, ha="center", va="center", fontsize="x-small")
             continue
         bar = ax.figure.colorbar(image, cax=panel.inset_axes((0.15, -0.07, 0.7, 0.04)), orientation="horizontal")
-        bar.set_label(
-            style.plain(f"{scalp.unit}, RMS of pairs" if is_paired else scalp.unit), fontsize="x-small", labelpad=1
-        )
+        label = f"{scalp.unit}, RMS of pairs" if is_paired else scalp.unit
+        bar.set_label(style.plain(label), fontsize="x-small", labelpad=1)
         bar.ax.tick_params(labelsize="x-small", length=2)
-    return ax

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from . import style
+from .plot_data import PlotData
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -18,60 +19,41 @@ SIZE = (8.0, 4.6)
 _GRID = 300  # cells along each axis; of the many points of one class in a cell, only one is drawn
 
 
-def plot_volcano(
-    estimate: Floats,
-    pvalue: Floats,
-    classes: Ints,
-    *,
-    class_names: Mapping[int, str],
-    names: Mapping[int, str],
-    reference: float | None,
-    title: str = "Estimate",
-    ax: Axes | None = None,
-) -> Axes:
+def plot_volcano(plot_data: PlotData, names: Mapping[int, str], ax: Axes) -> None:
     """`names` label some of the coordinates."""
-    ax = style.axes(ax, SIZE)
+    assert plot_data.pvalue is not None
+    estimate = plot_data.estimate
+    reference = plot_data.reference
     with np.errstate(divide="ignore"):
-        height = -np.log10(pvalue)
+        height = -np.log10(plot_data.pvalue)
     height = np.minimum(height, 1.05 * height[np.isfinite(height)].max(initial=1))  # p = 0 goes on top
     known = np.isfinite(estimate + height)
-    entries = _scatter(ax, estimate, height, classes, class_names)
+    entries = _scatter(ax, estimate, height, plot_data)
     if reference is not None:
         ax.axvline(reference, color=style.GREY, linewidth=0.8, linestyle="--")
     top = 1.08 * height[known].max(initial=1)
     shown = {k: name for k, name in names.items() if known[k]}
     limits = _write_names(ax, shown, estimate, height, reference, top)
-    ax.set(xlim=limits, ylim=(-0.02 * top, top), xlabel=title, ylabel="−log₁₀ p, uncorrected")
+    ax.set(xlim=limits, ylim=(-0.02 * top, top), xlabel=plot_data.titles[1], ylabel="−log₁₀ p, uncorrected")
     style.legend_above(ax, entries)
-    return ax
 
 
-def plot_ma(
-    estimate: Floats,
-    levels: Floats,
-    classes: Ints,
-    *,
-    class_names: Mapping[int, str],
-    reference: float | None,
-    titles: tuple[str, str],
-    ax: Axes | None = None,
-) -> Axes:
+def plot_ma(plot_data: PlotData, ax: Axes) -> None:
     """A cloud that bends away from the reference shows that the samples need normalising."""
-    ax = style.axes(ax, SIZE)
-    entries = _scatter(ax, levels, estimate, classes, class_names)
-    if reference is not None:
-        ax.axhline(reference, color=style.GREY, linewidth=0.8, linestyle="--")
-    ax.set(xlabel=titles[0], ylabel=titles[1])
+    assert plot_data.levels is not None
+    entries = _scatter(ax, plot_data.levels, plot_data.estimate, plot_data)
+    if plot_data.reference is not None:
+        ax.axhline(plot_data.reference, color=style.GREY, linewidth=0.8, linestyle="--")
+    ax.set(xlabel=plot_data.titles[0], ylabel=plot_data.titles[1])
     style.legend_above(ax, entries)
-    return ax
 
 
-def _scatter(ax: Axes, x: Floats, y: Floats, classes: Ints, class_names: Mapping[int, str]) -> dict[str, Artist]:
+def _scatter(ax: Axes, x: Floats, y: Floats, plot_data: PlotData) -> dict[str, Artist]:
     """Returns the legend's entries."""
     known = np.isfinite(x + y)
     entries: dict[str, Artist] = {}
-    for kind, label in {0: "not significant", **class_names}.items():
-        drawn = np.flatnonzero(known & (classes == kind))
+    for kind, label in {0: "not significant", **plot_data.class_names}.items():
+        drawn = np.flatnonzero(known & (plot_data.classes == kind))
         is_crowd = len(drawn) > 100 or (not kind and known.sum() > 300)
         drawn = drawn[_distinct(x[drawn], y[drawn])]
         (entries[label],) = ax.plot(
@@ -89,7 +71,7 @@ def _write_names(
     ax: Axes, names: Mapping[int, str], estimate: Floats, height: Floats, reference: float | None, top: float
 ) -> list[float]:
     """Write the names in a column at each side, where they hide nothing. Returns x limits with room for them."""
-    left, right = style.value_limits(estimate, np.array([reference], dtype=float))
+    left, right = style.value_limits(estimate, reference)
     room = 0.2 * (right - left)
     middle = reference or 0.0
     limits = [left, right]

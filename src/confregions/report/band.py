@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Bools
-from ..citations import references
 from ..errors import InputError
 from ..inference.analysis import Analysis
 from ..inference.band.result import ConfidenceBand
@@ -52,7 +51,14 @@ def band_findings(
         f"once, the {band.info.model.effect} is {sure or f'nowhere surely different from {null:g}'}."
     )
     facts: dict[str, str] = {f"Exclude {null:g}": Detail(counted(int(excluded.sum()), "interval"))}
-    numbers = _numbers(band) | {"null": null, "n_excluding_null": int(excluded.sum())}
+    numbers: dict[str, Any] = {
+        "confidence_level": band.confidence_level,
+        "critical_value": float(np.min(band.critical_value)),
+        "bonferroni_value": band.bonferroni_value,
+        "widening": {"guard": band.widening},
+        "null": null,
+        "n_excluding_null": int(excluded.sum()),
+    }
     for kind, (label, mask) in sizes.items():
         answer += f" It is {label} {at(int(mask.sum()))}."
         asked = {FAR_ABOVE: above, FAR_BELOW: below, NEGLIGIBLE: within}[kind]
@@ -80,11 +86,9 @@ def band_findings(
     table, listed = top_table(layout, plot_data if tests is None else tests.plot_data(), columns, which, band)
     plot_data = replace(plot_data, peaks=listed.peaks)
     title = f"Simultaneous {percent(band.confidence_level)} band for the {band.info.model.effect}"
-    findings = findings_of(
-        band, title, answer, table, _pictures(layout, plot_data, sizes), numbers, band.safeguards.verdict
-    )
+    findings = findings_of(band, title, answer, table, _pictures(layout, plot_data, sizes), numbers)
     facts = findings.facts | facts
-    findings = replace(findings, guarantee=guarantee, references=references(cited), results_sentence=sentence)
+    findings = replace(findings, guarantee=guarantee, references=cited, results_sentence=sentence)
     if tests is None:
         return replace(findings, facts=facts)
     findings = replace(findings, facts=as_detail(facts, "Band", "Band's guard", "Classical"))
@@ -156,15 +160,6 @@ def _test_facts(tests: MultipleTests, excluded: Bools) -> dict[str, str]:
     return facts
 
 
-def _numbers(band: ConfidenceBand) -> dict[str, Any]:
-    return {
-        "confidence_level": band.confidence_level,
-        "critical_value": float(np.min(band.critical_value)),
-        "bonferroni_value": band.bonferroni_value,
-        "widening": {"guard": band.widening},
-    }
-
-
 def multiple_test_findings(tests: MultipleTests, *, layout: Layout | None = None) -> Findings:
     layout = layout or layout_of(tests.info.space, tests.estimate)
     plot_data = tests.plot_data()
@@ -182,15 +177,7 @@ def multiple_test_findings(tests: MultipleTests, *, layout: Layout | None = None
         caption = f"The band of {name}. Those of all the measures hold at once, at an error rate of their own."
         own = as_edges(band)
         drawn += pictures(layout_of(own.info.space, own.estimate), own.plot_data(), caption)[:1]
-    return findings_of(
-        tests,
-        f"Tests of the {tests.info.model.effect}",
-        answer,
-        table,
-        drawn,
-        test_numbers(tests),
-        tests.safeguards.verdict,
-    )
+    return findings_of(tests, f"Tests of the {model.effect}", answer, table, drawn, test_numbers(tests))
 
 
 def classical_count(tests: MultipleTests) -> str:

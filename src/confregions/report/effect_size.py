@@ -49,4 +49,4 @@ def effect_size_findings(
     if layout.is_painted and n_above + n_below:
         drawn += pictures(layout, found, "Where the effect surely isn't zero.")[:1]
     title = f"Simultaneous {level} band for {name}"
-    return findings_of(band, title, answer, table, drawn, numbers, band.safeguards.verdict)
+    return findings_of(band, title, answer, table, drawn, numbers)

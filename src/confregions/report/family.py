@@ -29,8 +29,7 @@ def family_findings(each: Mapping[str, Findings]) -> Findings:
         for picture in findings.pictures:
             place = 1 + len(tables) + picture.table
             pictures.append(replace(picture, caption=f"{name}: {picture.caption}", table=place))
-        own = [(findings.table, findings.table_caption), *findings.more_tables]
-        tables += [(table, Detail(f"{name}: {caption}")) for table, caption in own]
+        tables += [(table, Detail(f"{name}: {caption}")) for table, caption in findings.tables]
     overview = pd.DataFrame([findings.numbers for findings in each.values()], pd.Index(list(each), name="analysis"))
     overview = overview[[column for column in ("effect", *_COUNTS) if column in overview]].rename(columns=_COUNTS)
     sentences = {name: findings.results_sentence or findings.answer for name, findings in each.items()}
@@ -38,9 +37,8 @@ def family_findings(each: Mapping[str, Findings]) -> Findings:
     overview.attrs["spare"] = ["effect"]
     facts = merged_facts({name: findings.reading | findings.facts for name, findings in each.items()})
     # The overview has each member's counts, and a screen has no room for what differs between many members.
-    facts = as_detail(
-        facts, "Family", *(label for label in facts if ": " in label and label.split(": ")[-1] in _ROUTINE)
-    )
+    routine = [label for label in facts if ": " in label and label.split(": ")[-1] in _ROUTINE]
+    facts = as_detail(facts, "Family", *routine)
     return Findings(
         title=f"{len(each)} analyses with one error rate",
         answer="The guarantee holds for all of these analyses together.",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -45,7 +45,7 @@ class Findings:
     facts: dict[str, str]  # each is printed, unless it is a `Detail`
     guarantee: str
     methods: str
-    references: Sequence[Citation | str]  # only a `Citation` makes a full entry in BibTeX
+    references: Collection[Citation | str]  # only a `Citation` makes a full entry in BibTeX
     table: pd.DataFrame  # only the few rows worth reading first
     table_caption: str
     numbers: dict[str, Any]  # for summary.json
@@ -60,6 +60,5 @@ class Findings:
 
     @property
     def tables(self) -> list[tuple[pd.DataFrame, str]]:
-        """Those that have rows, with their captions."""
-        tables = [(self.table, self.table_caption), *self.more_tables]
-        return [(table, caption) for table, caption in tables if len(table)]
+        """With their captions. Some may be empty."""
+        return [(self.table, self.table_caption), *self.more_tables]

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..citations import references
 from ..errors import InputError
 from ..inference.band.joint import JointBand
 from ..inference.tests.result import MultipleTests
@@ -63,9 +62,7 @@ def joint_findings(
         listed = replace(plot_data, peaks=strongest(plot_data.strength, 1))
         drawn.append(pictures(layout, listed, f"{name}: the estimate, and where it is surely not 0.")[0])
     title = f"The {band.info.model.effect}, and its contrasts"
-    findings = findings_of(
-        band, title, answer, _contrast_table(band, order, layout), drawn, numbers, band.safeguards.verdict
-    )
+    findings = findings_of(band, title, answer, _contrast_table(band, order, layout), drawn, numbers)
     findings = replace(findings, facts=findings.facts | {"Exclude 0": Detail(counted(count, "interval"))})
     if tests is None:
         return findings
@@ -76,10 +73,10 @@ def joint_findings(
         facts=as_detail(findings.facts | of_tests.facts, "Band", "Band's guard"),
         guarantee=f"{tests.guarantee} {band.guarantee}{SEPARATE_RATES}",
         results_sentence=f"{of_tests.results_sentence} {findings.results_sentence}",
-        references=references(band.citations | tests.citations),
+        references=band.citations | tests.citations,
         table=of_tests.table,
         table_caption=of_tests.table_caption,
-        more_tables=findings.tables,
+        more_tables=findings.tables if len(findings.table) else [],
         numbers=findings.numbers | of_tests.numbers,
         pictures=[*of_tests.pictures, *(replace(picture, table=1) for picture in drawn)],
         checks=list({check.name: check for check in (*findings.checks, *of_tests.checks)}.values()),

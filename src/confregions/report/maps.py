@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..citations import references
 from ..errors import InputError
 from ..inference.clusters.result import ClusterTest
 from ..inference.discoveries.result import SHOWN_FDP, DiscoveryBounds
@@ -21,7 +20,7 @@ from ..plots.layouts.network import Edges
 from ..plots.plot_data import PlotData
 from ..words import Detail, as_detail, counted, percent, plural
 from .findings import Check, Findings, Picture
-from .mean_parts import SEPARATE_RATES, findings_of, noun_in, pictures, top_table, with_accounts
+from .mean_parts import SEPARATE_RATES, findings_of, followed_by, noun_in, pictures, top_table
 
 _LISTED_EDGES = 50
 
@@ -45,9 +44,10 @@ def cluster_findings(
     noun = noun_in(layout, found)
     size = int(found.rejected.sum())
     count = found.n_significant
-    which = "no cluster is significant" if not count else f"{counted(count, 'cluster')} of {counted(size, noun)}"
+    which = "no cluster is significant"
     if count:
-        which += " is significant" if count == 1 else " in all are significant"
+        verb = "is" if count == 1 else "in all are"
+        which = f"{counted(count, 'cluster')} of {counted(size, noun)} {verb} significant"
     answer = f"By {found.scoring.words.name}, {which} at a family-wise error rate of {percent(found.alpha)}."
     if count and bounds is not None:
         answer += f" At least {bounds.true_discoveries(found.rejected):,} of those {plural(noun)} are real."
@@ -61,9 +61,7 @@ def cluster_findings(
     caption = f"Colour marks the significant clusters. Not every {noun} in them need have an effect."
     table, plot_data = _first_clusters(found, bounds, layout)
     title = f"Clusters of the {found.info.model.effect}"
-    findings = findings_of(
-        found, title, answer, table, pictures(layout, plot_data, caption), numbers, found.safeguards.verdict
-    )
+    findings = findings_of(found, title, answer, table, pictures(layout, plot_data, caption), numbers)
     if count and isinstance(layout, Edges):
         findings = replace(findings, more_tables=[_edges_in_clusters(found, layout)])
     if found.is_chain and isinstance(layout, Forest):
@@ -98,29 +96,16 @@ def discovery_findings(bounds: DiscoveryBounds, *, layout: Layout | None = None)
     columns = {"estimate": bounds.estimate, bounds.compared.statistic: bounds.statistic, "false share": bounds.fdp}
     table, plot_data = top_table(layout, plot_data, columns, f"in the largest set with at most {share} false", bounds)
     of_set = pictures(layout, plot_data, f"Colour marks the largest set of which at most {share} is false.")
-    drawn = [
-        Picture(
-            partial(plot_discoveries, curves, plural(noun)),
-            "The bounds for sets of every size hold at once.",
-            (8, 3),
-        ),
-        of_set[0],
-    ]
+    of_sizes = partial(plot_discoveries, curves, plural(noun))
+    drawn = [Picture(of_sizes, "The bounds for sets of every size hold at once.", (8, 3)), of_set[0]]
     numbers: dict[str, Any] = {
         "discovery_template": bounds.template.description,
         "n_true_discoveries": bounds.n_real,
         "n_true_discoveries_classical": bounds.classical.n_real,
         "largest_set": {"fdp": SHOWN_FDP, "size": int(chosen.sum())},
     }
-    return findings_of(
-        bounds,
-        f"Bounds on real effects in the {bounds.info.model.effect}",
-        answer,
-        table,
-        drawn,
-        numbers,
-        bounds.safeguards.verdict,
-    )
+    title = f"Bounds on real effects in the {bounds.info.model.effect}"
+    return findings_of(bounds, title, answer, table, drawn, numbers)
 
 
 def joined(first: Findings, second: Findings, *results: MapResult, terms: str = "the band's terms") -> Findings:
@@ -133,19 +118,13 @@ def joined(first: Findings, second: Findings, *results: MapResult, terms: str = 
     promises += "".join(caveat for caveat in caveats if caveat not in first.guarantee)
     facts = as_detail(second.facts, "Clusters", "Bounds", "Largest sets")
     return replace(
-        with_accounts(first, second.accounts),
+        followed_by(first, second),
         answer=f"{first.answer} {second.answer}",
         facts=first.facts | {label: text for label, text in facts.items() if label not in first.facts},
         guarantee=f"{first.guarantee.removesuffix(SEPARATE_RATES)}{promises}{SEPARATE_RATES}",
         results_sentence=f"{first.results_sentence} {second.results_sentence}",
-        references=references([*first.references, *second.references]),
         numbers=second.numbers | first.numbers,
-        pictures=[
-            *first.pictures,
-            *(replace(picture, table=picture.table + 1 + len(first.more_tables)) for picture in second.pictures),
-        ],
         checks=list({check.name: check for check in (*first.checks, *second.checks)}.values()),
-        more_tables=[*first.more_tables, (second.table, second.table_caption), *second.more_tables],
     )
 
 

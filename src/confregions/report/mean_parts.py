@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Array
-from ..citations import references
 from ..inference.result import MeanResult
-from ..plots.layouts.base import LISTED, Layout, View
+from ..plots.layouts.base import LISTED, Layout
 from ..plots.plot_data import PlotData
-from ..statistics.check import Verdict
 from ..wording.info import Account
 from ..wording.nouns import COORDINATE
 from ..wording.paragraph import brief_guarantee_of, methods_of
@@ -70,13 +67,9 @@ def top_table(
 def pictures(layout: Layout, plot_data: PlotData, caption: str) -> list[Picture]:
     """The first one's caption starts with `caption`."""
     return [
-        Picture(partial(_draw, view), f"{'' if i else caption} {view.caption}".strip(), view.size)
+        Picture(view.draw, f"{'' if i else caption} {view.caption}".strip(), view.size)
         for i, view in enumerate(view for view in layout.views(plot_data) if view.is_reported)
     ]
-
-
-def _draw(view: View, ax: Any) -> None:
-    view.draw(ax=ax)
 
 
 def findings_of(
@@ -86,7 +79,6 @@ def findings_of(
     table: tuple[pd.DataFrame, str],
     pictures: list[Picture],
     numbers: dict[str, Any],
-    verdict: Verdict | None = None,
 ) -> Findings:
     info = result.info
     shared = {
@@ -100,7 +92,8 @@ def findings_of(
         "enumerated": result.enumerated,
         "seed": result.seed,
     }
-    found = checks(info, verdict)
+    safeguards = getattr(result, "safeguards", None)  # a ball has none
+    found = checks(info, safeguards.verdict if safeguards else None)
     if result.unbounded:
         found = beside_unbounded(found, result.unbounded)
     facts = as_detail(result.facts(), "Wild cells", "Unbounded", "Classical")  # the checks and the answer have them
@@ -110,7 +103,7 @@ def findings_of(
         facts,
         result.guarantee,
         result.methods,
-        references(result.citations),
+        result.citations,
         *table,
         shared | numbers,
         pictures,
@@ -128,3 +121,14 @@ def with_accounts(findings: Findings, accounts: Sequence[Account]) -> Findings:
     together = [*findings.accounts, *accounts]
     methods = methods_of(together) + findings.methods.removeprefix(methods_of(findings.accounts))
     return replace(findings, methods=methods, brief_guarantee=brief_guarantee_of(together), accounts=together)
+
+
+def followed_by(first: Findings, second: Findings) -> Findings:
+    """`first`, with the figures, the tables and the methods of `second` after its own."""
+    later = [replace(picture, table=len(first.tables) + picture.table) for picture in second.pictures]
+    return replace(
+        with_accounts(first, second.accounts),
+        references=[*first.references, *second.references],
+        pictures=[*first.pictures, *later],
+        more_tables=[*first.more_tables, *second.tables],
+    )

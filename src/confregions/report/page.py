@@ -29,9 +29,8 @@ _DPI = 200
 
 def versions() -> dict[str, str]:
     """Of the software that the numbers depend on."""
-    return {name: version(name) for name in ("confregions", "numpy", "scipy", "numba")} | {
-        "python": platform.python_version()
-    }
+    packages = {name: version(name) for name in ("confregions", "numpy", "scipy", "numba")}
+    return packages | {"python": platform.python_version()}
 
 
 def write_page(path: Path, findings: Findings, command: str | None = None, drawings: Sequence[Drawing] = ()) -> None:
@@ -49,10 +48,7 @@ def write_page(path: Path, findings: Findings, command: str | None = None, drawi
             (drawing.picture, base64.b64encode(drawing.svg).decode())
             for drawing in drawings or map(Drawing, findings.pictures)
         ],
-        tables=[
-            (caption, *table_cells(table))
-            for table, caption in [(findings.table, findings.table_caption), *findings.more_tables]
-        ],
+        tables=[(caption, *table_cells(table)) for table, caption in findings.tables],
         references=references(findings.references),
         bibtex=bibtex(findings.references),
         verdicts=VERDICTS,

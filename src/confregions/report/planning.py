@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from ..citations import references
 from ..inference.planning.result import StudyPlan, counted_as
 from ..plots.planning import SIZE
 from ..words import percent
@@ -45,7 +44,7 @@ def plan_findings(plan: StudyPlan, *, power: float | None = None, half_width: fl
         text.facts,
         text.guarantee,
         text.methods,
-        references(text.citations),
+        text.citations,
         table,
         caption,
         numbers,

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ..citations import references
 from ..inference.band.joint import JointBand
 from ..inference.band.result import ConfidenceBand
 from ..plots.layouts.choice import layout_of
@@ -10,18 +9,18 @@ from ..words import counted, percent
 from .band import band_findings
 from .findings import Findings
 from .joint_band import joint_findings
-from .mean_parts import SEPARATE_RATES, pictures, top_table, with_accounts
+from .mean_parts import SEPARATE_RATES, followed_by, pictures, top_table
 
 
 def with_regions(findings: Findings, band: ConfidenceBand, null: float) -> Findings:
     of_regions = joint_findings(band) if isinstance(band, JointBand) else band_findings(band)
-    table = of_regions.table, of_regions.table_caption
-    drawn = of_regions.pictures
     if not isinstance(band, JointBand):
         layout = layout_of(band.info.space, band.estimate)
         columns = {"estimate": band.estimate, "low": band.low, "high": band.high}
-        table, plot_data = top_table(layout, band.plot_data(null), columns, f"surely not {null:g} on average", band)
+        which = f"surely not {null:g} on average"
+        (table, caption), plot_data = top_table(layout, band.plot_data(null), columns, which, band)
         drawn = pictures(layout, plot_data, "The regions' means, and the intervals that all hold at once.")
+        of_regions = replace(of_regions, table=table, table_caption=caption, pictures=drawn)
     size = band.info.space.size
     count = int((band.above(null) | band.below(null)).reshape(-1, size).any(axis=0).sum())
     regions = counted(size, "region")
@@ -36,18 +35,14 @@ def with_regions(findings: Findings, band: ConfidenceBand, null: float) -> Findi
         )
         for account in of_regions.accounts
     ]
-    position = 1 + len(findings.more_tables)
     failed = {check.name for check in findings.checks if check.failed}
     checks = [check for check in of_regions.checks if check.failed and check.name not in failed]
     return replace(
-        with_accounts(findings, accounts),
+        followed_by(findings, replace(of_regions, accounts=accounts)),
         answer=findings.answer + answer,
         results_sentence=findings.results_sentence + (answer if null else f" {of_regions.results_sentence}"),
         guarantee=f"{findings.guarantee.removesuffix(SEPARATE_RATES)}{promise}{SEPARATE_RATES}",
-        references=references([*findings.references, *of_regions.references]),
         facts=findings.facts | band.info.reading,
         numbers=findings.numbers | {"n_regions": size, "n_regions_excluding_null": count},
-        pictures=[*findings.pictures, *(replace(picture, table=position) for picture in drawn)],
-        more_tables=[*findings.more_tables, table],
         checks=[*findings.checks, *(replace(check, name=f"{check.name}, in the regions") for check in checks)],
     )

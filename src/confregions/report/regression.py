@@ -39,6 +39,10 @@ def regression_findings(ball: RegressionBall, *, mean_over: Sequence[tuple[Any, 
     if ball.radius >= ball.trivial_radius:
         answer += " That is no better than the classical ball, with no smoothing."
     best_of_each = ball.model_table().sort_values("radius", kind="stable").drop_duplicates("family")
+    radii = (
+        "The radius of each model, up to a few times the classical one. Small models pay for bias, large ones "
+        "for noise."
+    )
     return Findings(
         title=f"Confidence ball for {ball.data.observed.y_name}",
         answer=answer,
@@ -49,14 +53,7 @@ def regression_findings(ball: RegressionBall, *, mean_over: Sequence[tuple[Any, 
         table=_readable(best_of_each, ["family", "model", "dimension"]),
         table_caption="The best model of each family. All these balls hold at once.",
         numbers=numbers,
-        pictures=[
-            *_fit_pictures(ball),
-            Picture(
-                ball.plot_radii,
-                "The radius of each model, up to a few times the classical one. Small models pay for bias, large ones "
-                "for noise.",
-            ),
-        ],
+        pictures=[*_fit_pictures(ball), Picture(ball.plot_radii, radii)],
         checks=[noise_level(ball), outliers(ball), neighbours(ball)],
     )
 
@@ -66,9 +63,15 @@ def selection_findings(ball: SelectionBall) -> Findings:
     frame = ball.to_frame()
     checks = [noise_level(ball), outliers(ball)]
     if ball.data.noise.dof:
-        checks.append(
-            Check("Linear model", "Assumed, since σ is unknown. Look for a bend in the plot of the fit.", None)
-        )
+        finding = "Assumed, since σ is unknown. Look for a bend in the plot of the fit."
+        checks.append(Check("Linear model", finding, None))
+    numbers = {
+        "selected": ball.selected_names,
+        "needed": ball.needed_names,
+        "intercept": ball.intercept,
+        "coefficients": frame["coefficient"][frame["selected"]].to_dict(),
+        "exact_search": ball.exact,
+    }
     return Findings(
         title=f"Variable selection for {ball.data.observed.y_name}",
         answer=f"{ball.verdict} {_bound(ball)}",
@@ -78,14 +81,7 @@ def selection_findings(ball: SelectionBall) -> Findings:
         references=[_BARAUD],
         table=_readable(table, ["model"]).assign(variables=table["variables"]),
         table_caption="The best subset of each size, beside all variables. All these balls hold at once.",
-        numbers=_numbers(ball)
-        | {
-            "selected": ball.selected_names,
-            "needed": ball.needed_names,
-            "intercept": ball.intercept,
-            "coefficients": frame["coefficient"][frame["selected"]].to_dict(),
-            "exact_search": ball.exact,
-        },
+        numbers=_numbers(ball) | numbers,
         pictures=_selection_pictures(ball),
         checks=checks,
     )

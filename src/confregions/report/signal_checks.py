@@ -11,9 +11,8 @@ def signal_checks(band: SignalBand) -> list[Check]:
     summary = band.summary
     if not summary.inspected and not summary.smooth:
         return [Check("Noise", "There are too few points to look at it.", None)]
-    checks = (
-        [_noise_level(summary), _wild_points(summary), _neighbours(band)] if summary.inspected else [_neighbours(band)]
-    )
+    checks = [_noise_level(summary), _wild_points(summary)] if summary.inspected else []
+    checks.append(_neighbours(band))
     cautions = wording.cautions(summary)
     return [Check(check.name, cautions[check.name], False) if check.name in cautions else check for check in checks]
 

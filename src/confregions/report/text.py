@@ -35,7 +35,7 @@ def summary_text(findings: Findings) -> str:
     cautions = [("Caution", f"{check.name}: {check.finding}") for check in failed]
     head = f"{_wrapped(findings.title)}\n\n{_wrapped(findings.answer)}"
     foot = aligned([*facts.items(), *cautions], _WIDTH)
-    tables = [(table, caption) for table, caption in findings.tables if not isinstance(caption, Detail)]
+    tables = [(table, caption) for table, caption in findings.tables if len(table) and not isinstance(caption, Detail)]
     for n_rows in range(max(_MOST_ROWS, findings.least_rows), findings.least_rows - 1, -1):
         text = "\n\n".join([head, *(_captioned(table, caption, n_rows) for table, caption in tables), foot])
         if text.count("\n") < _HEIGHT:
@@ -70,7 +70,7 @@ def _cell(value: object) -> str:
     if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
         number = float(value)
         return "" if number != number else f"{number:,.0f}" if 1e4 <= abs(number) < 1e12 else f"{number:.4g}"
-    return {"True": "yes", "False": "no"}.get(str(value), str(value)) if not isinstance(value, str) else value
+    return value if isinstance(value, str) else {"True": "yes", "False": "no"}.get(str(value), str(value))
 
 
 def _grid(table: pd.DataFrame) -> str:

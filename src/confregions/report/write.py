@@ -96,12 +96,8 @@ def write_report(
 
 def _findings_of(results: Sequence[Any], options: dict[str, Any]) -> Findings:
     if isinstance(family := results[0], Family):
-        return family_findings(
-            {
-                member.name: _findings_of([each.results[member] for each in results], dict(options))
-                for member in family.results
-            }
-        )
+        members = {member.name: [each.results[member] for each in results] for member in family.results}
+        return family_findings({name: _findings_of(own, dict(options)) for name, own in members.items()})
     # The result of `analyze` is a pair.
     result, *others = (as_edges(part) for each in results for part in (each if isinstance(each, tuple) else [each]))
     describe = next((_DESCRIBERS[kind] for kind in type(result).__mro__ if kind in _DESCRIBERS), None)

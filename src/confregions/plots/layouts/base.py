@@ -16,7 +16,7 @@ import numpy as np
 from ...arrays import Floats, Ints
 from ...data.space import Space
 from ...words import plural
-from .. import forest, volcano
+from .. import forest, style, volcano
 from ..plot_data import PlotData
 
 if TYPE_CHECKING:
@@ -75,10 +75,15 @@ class View(NamedTuple):
     """One figure of a result."""
 
     kind: str
-    draw: Callable[..., Axes]  # takes `ax`
+    paint: Callable[..., None]  # takes `ax`
     caption: str
     size: tuple[float, float] = (8.0, 4.0)  # inches
     is_reported: bool = True  # false if the other figures make it needless
+
+    def draw(self, ax: Axes | None) -> Axes:
+        ax = style.axes(ax, self.size)
+        self.paint(ax=ax)
+        return ax
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,46 +183,25 @@ class Forest(Layout):
             intervals = self._forest(plot_data, rows, f"The {len(rows)} strongest {plural(self.noun)}.")
         if plot_data.pvalue is None or np.isnan(plot_data.pvalue).all():
             return [intervals]
-        draw = partial(
-            volcano.plot_volcano,
-            plot_data.estimate,
-            plot_data.pvalue,
-            plot_data.classes,
-            class_names=plot_data.class_names,
-            names={k: self.name(k) for k in plot_data.peaks},
-            reference=plot_data.reference,
-            title=plot_data.titles[1],
-        )
+        draw = partial(volcano.plot_volcano, plot_data, {k: self.name(k) for k in plot_data.peaks})
         caption = "Every coordinate, with the names of those in the table. Colour goes by the adjusted result."
         views = [intervals, View("volcano", draw, caption, volcano.SIZE)]
         if plot_data.levels is None:
             return views
-        draw = partial(
-            volcano.plot_ma,
-            plot_data.estimate,
-            plot_data.levels,
-            plot_data.classes,
-            class_names=plot_data.class_names,
-            reference=plot_data.reference,
-            titles=plot_data.titles,
-        )
+        draw = partial(volcano.plot_ma, plot_data)
         return [*views, View("ma", draw, "Every coordinate's effect against its mean level.", volcano.SIZE)]
 
     def of_peaks(self, plot_data: PlotData) -> View:
         return self._forest(plot_data, list(plot_data.peaks), "The peaks in the table.")
 
     def _forest(self, plot_data: PlotData, rows: list[int], caption: str) -> View:
-        draw = partial(
-            forest.plot_forest,
-            [self.name(k) for k in rows],
-            plot_data.estimate[rows],
-            plot_data.low[rows],
-            plot_data.high[rows],
-            marks=plot_data.marks(np.array(rows, np.intp)),
-            reference=plot_data.reference,
-            title=self.title_of(plot_data),
-        )
+        draw = partial(forest.plot_forest, self._rows(plot_data, rows))
         return View("forest", draw, caption, forest.figure_size(len(rows)))
+
+    def _rows(self, plot_data: PlotData, rows: list[int]) -> forest.Rows:
+        band = plot_data.estimate[rows], plot_data.low[rows], plot_data.high[rows]
+        marks = plot_data.marks(np.array(rows, np.intp))
+        return forest.Rows(list(map(self.name, rows)), band, marks, plot_data.reference, self.title_of(plot_data))
 
 
 def strongest(strength: Floats, most: int) -> list[int]:

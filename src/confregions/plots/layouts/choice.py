@@ -67,7 +67,8 @@ def _of_array(space: Space, estimate: Floats, kind: Kind | None) -> Layout:
     if kind is None:
         unnamed = space.names is None and space.size > Forest.ROWS
         regular = x is not None and len(x) > 5 and np.abs(np.diff(x)).max() < 3 * np.abs(np.diff(x)).min()
-        kind = "curve" if unnamed or regular or _is_smooth(estimate.ravel()) else "forest"
+        known = estimate[np.isfinite(estimate)]
+        kind = "curve" if unnamed or regular or (len(known) > Forest.ROWS and is_smooth(known)) else "forest"
     title = "" if space.names is None else str(space.names.name or "")
     return Curve(space, x, title) if one_of(kind, "kind", ("curve", "forest")) == "curve" else Forest(space)
 
@@ -80,8 +81,3 @@ def _positions(names: pd.Index[Any] | None) -> Floats | None:
     except (TypeError, ValueError):
         return None
     return x if np.isfinite(x).all() and ((np.diff(x) > 0).all() or (np.diff(x) < 0).all()) else None
-
-
-def _is_smooth(estimate: Floats) -> bool:
-    known = estimate[np.isfinite(estimate)]
-    return len(known) > Forest.ROWS and is_smooth(known)

@@ -86,11 +86,8 @@ def volume_views(
     else:
         sides = "The headers don't say which side is left, so the labels are nibabel's guess."
     caption = f"{colouring.caption}Slices go through each {noun} in the table, over {under}. {sides}"
-    views = [
-        View(
-            "slices", partial(slices.plot_slices, volume, colouring, underlay), caption, slices.figure_size(len(peaks))
-        )
-    ]
+    draw = partial(slices.plot_slices, volume, colouring, underlay)
+    views = [View("slices", draw, caption, slices.figure_size(len(peaks)))]
     if template:
         caption = "A glass brain: the strongest value on each line of sight. Numbers are the peaks in the table."
         views.append(View("glass", partial(glass.plot_glass, volume, colouring), caption, glass.SIZE))

@@ -17,17 +17,8 @@ class RegionList(Forest):
     def views(self, plot_data: PlotData) -> list[View]:
         """Where the first forest plot has only the strongest, a second has all."""
         strongest = super().views(plot_data)[:1]
-        if not self.ROWS < self.space.size <= _MOST_ROWS:
+        size = self.space.size
+        if not self.ROWS < size <= _MOST_ROWS:
             return strongest
-        draw = partial(
-            forest.plot_forest_in_columns,
-            [self.name(k) for k in range(self.space.size)],
-            (plot_data.estimate, plot_data.low, plot_data.high),
-            marks=plot_data.marks(),
-            reference=plot_data.reference,
-            title=self.title_of(plot_data),
-        )
-        return [
-            *strongest,
-            View("regions", draw, "All regions, in the atlas's order.", forest.page_size(self.space.size)),
-        ]
+        draw = partial(forest.plot_forest_in_columns, self._rows(plot_data, list(range(size))))
+        return [*strongest, View("regions", draw, "All regions, in the atlas's order.", forest.page_size(size))]
