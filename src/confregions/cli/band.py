@@ -61,7 +61,7 @@ def command(
     confregions band all.nii.gz --design design.mat --con design.con --clusters tfce --out results
     """
     maps.check()
-    if not math.isfinite(shared["null"]) or any(math.isnan(size or 0) for size in (above, below, *(within or ()))):
+    if not math.isfinite(shared["run"].null) or any(math.isnan(size or 0) for size in (above, below, *(within or ()))):
         raise InputError("--null, --above, --below and --within take numbers, and --null a finite one.")
     if within and within[0] > within[1]:
         raise InputError("--within LO HI has its ends the wrong way round. Give the lower one first.")
@@ -69,26 +69,24 @@ def command(
     run_study(question, [*COLUMNS, *maps.columns], ["peaks", "contrasts", "regions", *maps.tables], **shared)
 
 
-def _band_and_tests(
-    sizes: dict[str, Any], method: str, map_options: MapOptions, study: Study, null: float, run: RunOptions
-) -> Output:
+def _band_and_tests(sizes: dict[str, Any], method: str, maps: MapOptions, study: Study, run: RunOptions) -> Output:
     from ..inference.band.joint import plan_band
     from ..inference.tests.plan import TestsPlan
 
     def plans(inputs: Inputs) -> list[Plan[Any]]:
         # Clusters go first: only they can be refused for want of memory.
-        of_maps = map_options.plans(inputs, null, run)
-        return [*of_maps, plan_band(inputs, run.level), TestsPlan(inputs, null, error_rate(None, run), method)]
+        of_maps = maps.plans(inputs, run)
+        return [*of_maps, plan_band(inputs, run.level), TestsPlan(inputs, run.null, error_rate(None, run), method)]
 
     answers = study.ask_all(plans, **run.resampling)
     outputs = {
-        member: _output(band, tests, map_options.results(of_maps), sizes, run)
+        member: _output(band, tests, maps.results(of_maps), sizes, run)
         for member, (*of_maps, band, tests) in answers.items()
     }
     if study.members()[0].dataset.space.atlas:
         regions: Any = study.regions(run.level, **run.resampling)
         for member, output in outputs.items():
-            outputs[member] = _with_regions(output, regions.results[member] if study.is_family else regions, null)
+            outputs[member] = _with_regions(output, regions.results[member] if study.is_family else regions, run.null)
     return study.joined(outputs)
 
 
@@ -143,12 +141,8 @@ def _joint_results(
         flags = {"excludes_null": excludes.ravel(), **_size_columns(band, sizes)}
         return columns, {"contrasts": band.to_frame().assign(**flags)}
     for number, contrast in enumerate(band.bands.values(), 1):
-        maps = {
-            "estimate": contrast.estimate,
-            "low": contrast.low,
-            "high": contrast.high,
-            **_size_columns(contrast, sizes),
-        }
+        maps = {"estimate": contrast.estimate, "low": contrast.low, "high": contrast.high}
+        maps |= _size_columns(contrast, sizes)
         columns |= {f"contrast{number}_{name}": values for name, values in maps.items()}
     numbers = pd.RangeIndex(1, len(band.contrasts) + 1, name="number")
     return columns, {"contrasts": pd.DataFrame({"contrast": band.contrasts}, numbers)}

@@ -38,10 +38,10 @@ def command(*, above: float | None, below: float | None, **shared: Any) -> None:
 
     Size.of(above, below, shared["run"].alternative)  # refused before the data are read
     question = partial(_effect_size, above, below)
-    run_study(question, ["estimate", "low", "high", "n", *_SETS], ["peaks"], null=0.0, **shared)
+    run_study(question, ["estimate", "low", "high", "n", *_SETS], ["peaks"], **shared)
 
 
-def _effect_size(above: float | None, below: float | None, study: Study, null: float, run: RunOptions) -> Output:
+def _effect_size(above: float | None, below: float | None, study: Study, run: RunOptions) -> Output:
     from ..inference.effect_size.plan import EffectSizePlan
 
     answers = study.ask_all(lambda inputs: [EffectSizePlan(inputs, run.level)], **run.resampling)

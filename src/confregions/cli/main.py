@@ -32,9 +32,10 @@ class _Program(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            message = with_flags(str(error), self.commands[ctx.invoked_subcommand or ""])
+            command = self.commands[ctx.invoked_subcommand or ""]
+            message = with_flags(str(error), command)
             if isinstance(error, UnusableSamplesError) and error.labels:
-                problem = with_flags(error.problem, self.commands[ctx.invoked_subcommand or ""])
+                problem = with_flags(error.problem, command)
                 message = f"{problem} with: --exclude {shlex.join(map(str, dict.fromkeys(error.labels)))}"
         except BrokenPipeError:
             raise  # click ends quietly

@@ -12,7 +12,7 @@ import click
 
 from ..errors import InputError
 from .help import SectionedCommand
-from .options import gathered
+from .options import choice_option, gathered
 from .parts import combine_option
 from .runner import alpha_option, error_rate, refuse_alpha_with_level, run_study, study_options
 from .samples import Output, RunOptions
@@ -65,11 +65,8 @@ class MapOptions:
         """Refuse the options of clusters where they would have no effect."""
         if self.threshold is not None and self.clusters not in ("mass", "extent"):
             raise InputError("--cluster-threshold is for --clusters mass and --clusters extent. TFCE needs none.")
-        of_tfce = {
-            "extent_power": self.extent_power,
-            "height_power": self.height_power,
-            "skeleton": self.skeleton or None,
-        }
+        powers = {"extent_power": self.extent_power, "height_power": self.height_power}
+        of_tfce = powers | {"skeleton": self.skeleton or None}
         of_all = {"connectivity": self.connectivity, "adjacency": self.adjacency, "min_neighbours": self.min_neighbours}
         for name, value in (of_all | of_tfce).items():
             if value is not None and not self.clusters:
@@ -77,7 +74,7 @@ class MapOptions:
             if value is not None and name in of_tfce and self.clusters != "tfce":
                 raise InputError(f"`{name}` is for TFCE, and not for clusters by {self.clusters}. Leave it out.")
 
-    def plans(self, inputs: Inputs, null: float, run: RunOptions) -> list[Plan[Any]]:
+    def plans(self, inputs: Inputs, run: RunOptions) -> list[Plan[Any]]:
         from ..inference.clusters.plan import ClusterPlan
         from ..inference.discoveries.plan import DiscoveryPlan
 
@@ -88,14 +85,12 @@ class MapOptions:
             is_volume = self.adjacency is None and inputs.dataset.space.grid.ndim == 3
             connectivity = self.connectivity or (3 if self.skeleton and is_volume else 1)
             usual_extent = 1.0 if self.skeleton else 0.5
-            powers = (
-                usual_extent if self.extent_power is None else self.extent_power,
-                2 if self.height_power is None else self.height_power,
-            )
-            settings = connectivity, _adjacency(self.adjacency), powers, self.min_neighbours or 0
-            plans.append(ClusterPlan(inputs, null, alpha, self.clusters, self.threshold, None, *settings))
+            extent = usual_extent if self.extent_power is None else self.extent_power
+            height = 2 if self.height_power is None else self.height_power
+            settings = connectivity, _adjacency(self.adjacency), (extent, height), self.min_neighbours or 0
+            plans.append(ClusterPlan(inputs, run.null, alpha, self.clusters, self.threshold, None, *settings))
         if self.discoveries:
-            plans.append(DiscoveryPlan(inputs, null, run.level, self.template, self.k_max))
+            plans.append(DiscoveryPlan(inputs, run.null, run.level, self.template, self.k_max))
         return plans
 
     def results(self, answers: Sequence[Any]) -> MapResults:
@@ -143,8 +138,8 @@ class MapResults:
         return discovery_findings(self.bounds, layout=layout)
 
 
-def _maps(options: MapOptions, study: Study, null: float, run: RunOptions) -> Output:
-    answers = study.ask_all(lambda inputs: options.plans(inputs, null, run), run.combine, **run.resampling)
+def _maps(options: MapOptions, study: Study, run: RunOptions) -> Output:
+    answers = study.ask_all(lambda inputs: options.plans(inputs, run), run.combine, **run.resampling)
     return study.joined({member: _output(options.results(each), run) for member, each in answers.items()})
 
 
@@ -233,13 +228,7 @@ def clusters(*, maps: MapOptions, **shared: Any) -> None:
 
 
 @click.command("discoveries", cls=SectionedCommand, short_help="How many effects are real, in any set that you pick.")
-@click.option(
-    "--template",
-    type=click.Choice(["elbow", "linear", "shifted"], case_sensitive=False),
-    default="elbow",
-    show_default=True,
-    help="The family of thresholds.",
-)
+@choice_option("--template", among="elbow linear shifted", help="The family of thresholds.")
 @click.option("--k-max", type=click.IntRange(min=1), metavar="K", help="The number of thresholds.")
 @study_options
 def discoveries(*, template: str, k_max: int | None, **shared: Any) -> None:

@@ -1,7 +1,5 @@
 """confregions mean-ball"""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +9,7 @@ import click
 
 from ..errors import InputError
 from ..io.options import SampleFiles
-from .options import output_options, sample_options
+from .options import choice_option, output_options, sample_options
 from .publish import output_folder
 from .samples import Output, RunOptions, file_names, opened, run_options
 
@@ -28,21 +26,11 @@ _METHODS = (
 @click.option("--method", default="inversion", show_default=True, metavar="NAME", help=f"The threshold: {_METHODS}.")
 @click.option("--sigma", type=float, help="A known bound on the standard deviation of one Gaussian sample.")
 @click.option("--bounds", type=(float, float), metavar="LO HI", help="Known limits of every value.")
-@click.option(
-    "--weights",
-    type=click.Choice(["rademacher", "efron", "hold-out", "leave-one-out", "v-fold"], case_sensitive=False),
-    default="rademacher",
-    show_default=True,
-    help="Of the concentration thresholds.",
+@choice_option(
+    "--weights", among="rademacher efron hold-out leave-one-out v-fold", help="Of the concentration thresholds."
 )
 @click.option("--folds", type=int, metavar="V", help="The number of folds for --weights v-fold.  [default: 5]")
-@click.option(
-    "--nan-policy",
-    type=click.Choice(["propagate", "raise"], case_sensitive=False),
-    default="propagate",
-    show_default=True,
-    help="A coordinate with missing cells is left out, or refused.",
-)
+@choice_option("--nan-policy", among="propagate raise", help="A coordinate with missing cells is left out, or refused.")
 @run_options
 @output_options
 def command(

@@ -11,7 +11,7 @@ import click
 
 from ..errors import InputError, listed
 from ..io.options import TableOptions
-from .options import Callback, gathered, level_option, stacked
+from .options import Callback, choice_option, gathered, level_option, stacked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,20 +46,16 @@ def ball_options(callback: Callback) -> Callback:
             help="How well sigma is known: 0.02 means within 2%. 0 declares it exact, and turns off the guard against "
             "an overstated sigma.",
         ),
-        click.option(
+        choice_option(
             "--method",
-            type=click.Choice(["residual", "baraud"], case_sensitive=False),
-            default="residual",
-            show_default=True,
+            among="residual baraud",
             help="Use the size of each residual, or only test it as the paper does.",
         ),
         click.option("--fit-level", type=float, help="The level of the paper's tests of fit.  [default: 0.2]"),
-        click.option(
+        choice_option(
             "--noise",
             "noise_kind",
-            type=click.Choice(["auto", "gaussian"], case_sensitive=False),
-            default="auto",
-            show_default=True,
+            among="auto gaussian",
             help="'auto' widens the ball for glitches and correlation that the data show; 'gaussian' does not.",
         ),
         level_option,

@@ -67,17 +67,13 @@ def _from_table(source: SignalFile, noise: NoiseOptions, table_options: TableOpt
     from ..io.tables.read import read_table
 
     table = read_table(source.file, table_options)
-    x = source.x
     sigma, bars = stated_sigma(table, noise)
     if source.y is None and len(table.columns) > 1:
         raise InputError(f"{table.name} has the columns {listed(table.columns)}. Name the measurements with --y.")
-    columns = [0 if source.y is None else table.index(source.y)]
-    x_column = None
-    if x:
-        x_column = table.index(x)
-        columns.append(x_column)
-    data, reading = complete_rows(table, [*columns, *bars], noise.drop_missing, x_column)
-    if x:
+    y_column = 0 if source.y is None else table.index(source.y)
+    x_columns = [table.index(source.x)] if source.x else []
+    data, reading = complete_rows(table, [y_column, *x_columns, *bars], noise.drop_missing, *x_columns)
+    if source.x:
         position = data.iloc[:, 1]
         against = repr(position.name)
     else:
@@ -87,8 +83,7 @@ def _from_table(source: SignalFile, noise: NoiseOptions, table_options: TableOpt
     reading["Signal"] = f"{data.columns[0]!r} against {against}"
     if bars:
         reading["Error bars"] = repr(data.columns[-1])
-        return OneSignal(data.iloc[:, 0], position, data.iloc[:, -1], reading)
-    return OneSignal(data.iloc[:, 0], position, sigma, reading)
+    return OneSignal(data.iloc[:, 0], position, data.iloc[:, -1] if bars else sigma, reading)
 
 
 def _from_arrays(source: SignalFile, noise: NoiseOptions) -> OneSignal:

@@ -38,6 +38,14 @@ _TABLE: dict[str, dict[str, Any]] = {
     "encoding": {"metavar": "NAME", "help": "The text encoding, such as cp1252, if names come out wrong."},
 }
 
+
+def choice_option(*flags: str, among: str, help: str) -> Decorator:
+    """An option that takes one of the words `among`, in any case, and by default the first."""
+    words = among.split()
+    kind = click.Choice(words, case_sensitive=False)
+    return click.option(*flags, type=kind, default=words[0], show_default=True, help=help)
+
+
 level_option = click.option(
     "--level", type=float, default=0.95, show_default=True, help="The confidence level, between 0 and 1."
 )
@@ -142,13 +150,7 @@ def sample_options(*, design: bool) -> Decorator:
         click.option("--sample", multiple=True, metavar="COLUMN", help="A column that names a row's sample."),
         click.option("--key", multiple=True, metavar="COLUMN", help="One that names its coordinate, such as a time."),
         click.option("--value", multiple=True, metavar="COLUMN", help="One of measurements. Each may be repeated."),
-        click.option(
-            "--match-by",
-            type=click.Choice(["name", "position"], case_sensitive=False),
-            default="name",
-            show_default=True,
-            help="How samples are matched between files.",
-        ),
+        choice_option("--match-by", among="name position", help="How samples are matched between files."),
         *_table_flags("--"),
     ]
     if design:

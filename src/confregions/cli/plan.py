@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -50,22 +49,14 @@ def command(
         sizes = [int(size) for size in " ".join(n).replace(",", " ").split()]
     except ValueError:
         raise InputError("--n takes whole numbers with commas between them, such as 20,40,80.") from None
-    targets = {"power": power, "half_width": half_width}
-    run_study(partial(_plan, sizes or None, effect, targets, alpha), [], [], null=0.0, **shared)
 
+    def forecast(study: Study, run: RunOptions) -> Output:
+        from ..inference.planning.plan import PilotPlan
+        from ..report.planning import plan_findings
 
-def _plan(
-    sizes: list[int] | None,
-    effect: float | None,
-    targets: dict[str, Any],
-    alpha: float | None,
-    study: Study,
-    null: float,
-    run: RunOptions,
-) -> Output:
-    from ..inference.planning.plan import PilotPlan
-    from ..report.planning import plan_findings
+        level = float(1 - error_rate(alpha, run))
+        plan = study.answer(PilotPlan(study.inputs(**run.resampling), sizes or None, effect, level))
+        findings = plan_findings(plan, power=power, half_width=half_width)
+        return Output(findings, {}, lambda: {"results": findings.table})
 
-    level = float(1 - error_rate(alpha, run))
-    findings = plan_findings(study.answer(PilotPlan(study.inputs(**run.resampling), sizes, effect, level)), **targets)
-    return Output(findings, {}, lambda: {"results": findings.table})
+    run_study(forecast, [], [], **shared)

@@ -81,11 +81,9 @@ def publish(
     for name, frame in (tables or {}).items():
         writers[f"{name}.csv"] = partial(write_csv, frame=frame)
     for name, values in (arrays or {}).items():
-        array_space = space or Space(values.shape)
-        intent = (intents or {}).get(name, Intent())
-        writers |= {
-            name + suffix: partial(array_space.save, values=values, intent=intent) for suffix in array_space.suffixes
-        }
+        own = space or Space(values.shape)
+        save = partial(own.save, values=values, intent=(intents or {}).get(name, Intent()))
+        writers |= {name + suffix: save for suffix in own.suffixes}
     drawings = list(map(Drawing, findings.pictures))
     for drawing, earlier in zip(drawings, drawn or (), strict=False):
         drawing.svg = earlier.svg
@@ -93,9 +91,21 @@ def publish(
         writers |= zip(_figure_names(number), (drawing.write_svg, drawing.write_png), strict=True)
     writers[_REPORT] = partial(write_page, findings=findings, command=command, drawings=drawings)
     writers[_BIBTEX] = lambda path: path.write_text(bibtex(findings.references), encoding="utf-8")
-    summary = {
-        "command": command,
-        "versions": versions(),
+    summary = {"command": command, "versions": versions(), **_summary(findings)}
+    if kept is not None:
+        folder.write(writers, summary)
+        kept += drawings
+        return
+    # Write the files first, in case the output pipe is closed. The summary is printed even if writing fails.
+    try:
+        names = folder.write(writers, summary)
+    finally:
+        click.echo(text)
+    click.echo(printable(f"\nWrote {len(names)} files. For the detail and the methods, open {folder.path / _REPORT}"))
+
+
+def _summary(findings: Findings) -> dict[str, object]:
+    return {
         "title": findings.title,
         "answer": findings.answer,
         "guarantee": findings.guarantee,
@@ -107,16 +117,6 @@ def publish(
         "references": [work.reference for work in references(findings.references)],
         "facts": findings.facts,
     }
-    if kept is not None:
-        folder.write(writers, summary)
-        kept += drawings
-        return
-    # Write the files first, in case the output pipe is closed. The summary is printed even if writing fails.
-    try:
-        names = folder.write(writers, summary)
-    finally:
-        click.echo(text)
-    click.echo(printable(f"\nWrote {len(names)} files. For the detail and the methods, open {folder.path / _REPORT}"))
 
 
 def _figure_names(number: int) -> list[str]:

@@ -1,7 +1,5 @@
 """Where a run's results go: into --out, or for a family into a folder for each member, with an overview above them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

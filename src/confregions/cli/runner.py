@@ -14,7 +14,7 @@ import click
 from ..errors import InputError
 from ..io.options import SampleFiles
 from .design import DesignOptions, design_options
-from .options import Callback, output_options, sample_options, stacked
+from .options import Callback, choice_option, output_options, sample_options, stacked
 from .parts import PartOptions, measures_of, part_options
 from .results import Results
 from .samples import Output, RunOptions, file_names, opened, run_options
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from ..inference.study import Study
     from ..inference.transform import Transform
 
-# What a command asks of a study, about a null value. For a family, it gives a `Family` of outputs.
-Question: TypeAlias = Callable[["Study", float, RunOptions], Output]
+# What a command asks of a study. For a family, it gives a `Family` of outputs.
+Question: TypeAlias = Callable[["Study", RunOptions], Output]
 
 alpha_option = click.option("--alpha", type=float, help="The error rate, in place of --level.  [default: 0.05]")
 
@@ -45,11 +45,9 @@ def study_options(callback: Callback) -> Callback:
             default=True,
             help="The moderated t and the guard; off gives the classical results.  [default: on]",
         ),
-        click.option(
+        choice_option(
             "--nan-policy",
-            type=click.Choice(["propagate", "omit", "raise"], case_sensitive=False),
-            default="propagate",
-            show_default=True,
+            among="propagate omit raise",
             help="A coordinate with missing cells is left out, uses its other cells, or is refused.",
         ),
         click.option(
@@ -85,7 +83,6 @@ def run_study(
     source: SampleFiles,
     design: DesignOptions,
     parts: PartOptions,
-    null: float,
     moderate: bool,
     nan_policy: NanPolicy,
     transform: Transform | None,
@@ -95,7 +92,7 @@ def run_study(
 ) -> None:
     """Puts the `question` to all parts and terms. The `columns` and `tables` it may write are checked first."""
     design.check(source)
-    if not math.isfinite(null):
+    if not math.isfinite(run.null):
         raise InputError("--null takes a finite number.")
     if transform in ("counts", "log2") and (source.minus or parts.part_minus or source.minus_condition):
         raise InputError(
@@ -152,7 +149,7 @@ def run_study(
             study = studies.pop(0)  # its fit is freed before the next is made
             is_f_among_others = len(families) > 1 and study.members()[0].model.rank > 1
             options = replace(run, alternative="two-sided") if is_f_among_others else run
-            results.publish(question(study, null, options), given, is_overview=len(families) == 1)
+            results.publish(question(study, options), given, is_overview=len(families) == 1)
             click.echo("\n" if studies else "", nl=False)
     if len(families) > 1:
         click.echo(f"\nEach of these {len(families)} analyses has an error rate of its own.")

@@ -12,7 +12,7 @@ import click
 from ..io.options import SampleFiles
 from ..io.output import OutputFolder
 from ..report.findings import Findings
-from .options import gathered, level_option, seed_option
+from .options import choice_option, gathered, level_option, seed_option
 from .publish import publish
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ class RunOptions:
     plot: Kind | None
     workers: int | None
     scheduler: str | None
+    null: float = 0.0  # for the commands that have --null
     combine: str | None = None
 
     @property
@@ -50,11 +51,9 @@ run_options = gathered(
     "run",
     RunOptions,
     level_option,
-    click.option(
+    choice_option(
         "--alternative",
-        type=click.Choice(["two-sided", "greater", "less"], case_sensitive=False),
-        default="two-sided",
-        show_default=True,
+        among="two-sided greater less",
         help="'greater' gives lower bounds only, 'less' upper bounds only.",
     ),
     click.option("--resamples", default=9999, show_default=True, metavar="N", help="All are used if no more exist."),

@@ -62,8 +62,7 @@ def on_cluster(address: str, source: SampleFiles, values: Sliceable, kept: Bools
             raise InputError(f"The Dask scheduler at {address} has no workers. Start some with: dask worker {address}")
         files, minus = (tuple(map(os.path.abspath, expand(paths))) for paths in (source.files, source.minus))
         if kind_of(expand(files)[0], source.dataset) == "array":
-            bare = replace(source, design=None, design_columns=(), design_formula="", exclude=(), where=())
-            reopened = replace(bare, files=files, minus=minus, zeros="values")
+            reopened = replace(source.without_design(), files=files, minus=minus, zeros="values")
             yield _in_pieces(_Reopened(reopened, values.shape, values.dtype, kept), values.dtype.itemsize)
         else:
             yield _sent(values)

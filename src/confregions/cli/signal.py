@@ -9,7 +9,7 @@ import click
 from ..io.options import TableOptions
 from .noise_options import NoiseOptions, noise_options
 from .one_signal import SignalFile, mean_over_option, read_signal, signal_options
-from .options import level_option, output_options, seed_option, table_options
+from .options import choice_option, level_option, output_options, seed_option, table_options
 from .publish import output_folder, publish
 
 _MOST_WINDOWS = 200_000  # rows of windows.csv, which a spreadsheet should still open
@@ -18,12 +18,10 @@ _MOST_WINDOWS = 200_000  # rows of windows.csv, which a spreadsheet should still
 @click.command("signal", short_help="Find where one noisy signal surely rises, falls and peaks.")
 @signal_options
 @noise_options
-@click.option(
+@choice_option(
     "--noise",
     "noise_kind",
-    type=click.Choice(["auto", "gaussian", "any", "counts"], case_sensitive=False),
-    default="auto",
-    show_default=True,
+    among="auto gaussian any counts",
     help="The model of the noise. 'any' allows any tails and spread, and is about the median.",
 )
 @click.option(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .help import SectionedCommand
+from .options import choice_option
 from .parts import combine_option
 from .runner import alpha_option, error_rate, refuse_alpha_with_level, run_study, study_options
 from .samples import Output, RunOptions
@@ -29,11 +30,9 @@ TEST_COLUMNS = (
     "df",
 )
 
-method_option = click.option(
+method_option = choice_option(
     "--method",
-    type=click.Choice(["step-down", "single-step", "holm", "bonferroni", "fdr"], case_sensitive=False),
-    default="step-down",
-    show_default=True,
+    among="step-down single-step holm bonferroni fdr",
     help="Of the tests. 'fdr' bounds only the average share of false rejections.",
 )
 
@@ -56,11 +55,11 @@ def command(*, method: str, alpha: float | None, **shared: Any) -> None:
     run_study(partial(_tests, method, alpha), TEST_COLUMNS, ["peaks"], **shared)
 
 
-def _tests(method: str, alpha: float | None, study: Study, null: float, run: RunOptions) -> Output:
+def _tests(method: str, alpha: float | None, study: Study, run: RunOptions) -> Output:
     from ..inference.tests.plan import TestsPlan
 
-    alpha_used = error_rate(alpha, run)
-    answers = study.ask_all(lambda inputs: [TestsPlan(inputs, null, alpha_used, method)], run.combine, **run.resampling)
+    rate = error_rate(alpha, run)
+    answers = study.ask_all(lambda inputs: [TestsPlan(inputs, run.null, rate, method)], run.combine, **run.resampling)
     return study.joined({member: _output(tests, run) for member, (tests,) in answers.items()})
 
 

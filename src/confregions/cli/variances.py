@@ -1,7 +1,5 @@
 """--variances: files that go with the samples' own."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -46,8 +44,7 @@ def _read(files: Sequence[str | Path], condition: str | None, source: SampleFile
     if kind_of(paths[0], source.dataset) == "table":
         with suppress(InputError):  # the design shows where a table's samples are, but its columns may be absent here
             read = read_samples(like)
-    bare = replace(like, design=None, design_columns=(), design_formula="", subject=None, exclude=(), where=())
-    read = read or read_samples(bare, keep_partial=True)
+    read = read or read_samples(like.without_design(), keep_partial=True)
     names = None if read.coordinate_names is None else pd.Index(read.coordinate_names)
     theirs = read.dataset or Dataset.of(read.values, 1, None, Space(tuple(read.values.shape[1:]), names))
     if read.has_names and samples.has_names:

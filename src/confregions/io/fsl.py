@@ -85,13 +85,11 @@ def read_contrasts(con: str | Path, fts: str | Path | None, n_columns: int) -> l
     if not weights.any(axis=1).all():
         raise InputError(f"Contrast {weights.any(axis=1).argmin() + 1} of {con} is all zeros. Correct it.")
     contrasts = []
-    names = []
     for number, row in enumerate(weights, 1):
         key = f"t{number}"
         title = header.get(f"contrastname{number}")
         name = f"{key} ({title})" if title else key
         contrasts.append(FslContrast(key, title or key, row[None], (name,)))
-        names.append(name)
     if fts is None:
         return contrasts
     for i, row in enumerate(read_design_matrix(fts).values):
@@ -100,7 +98,8 @@ def read_contrasts(con: str | Path, fts: str | Path | None, n_columns: int) -> l
                 f"Row {i + 1} of {fts} needs a 1 or a 0 for each of the {len(weights)} contrasts of {con}."
             )
         chosen = np.flatnonzero(row)
-        contrasts.append(FslContrast(f"f{i + 1}", f"f{i + 1}", weights[chosen], tuple(names[j] for j in chosen)))
+        names = tuple(contrasts[j].names[0] for j in chosen)
+        contrasts.append(FslContrast(f"f{i + 1}", f"f{i + 1}", weights[chosen], names))
     return contrasts
 
 

@@ -14,11 +14,11 @@ from ..data.dataset import Dataset
 from ..data.labelled import Axis, LabelledSpace
 from ..data.network import NetworkSpace, as_networks
 from ..errors import InputError, listed
-from .arrays import open_array
+from .arrays import Difference, open_array
 from .options import SampleFiles, TableOptions
 from .paths import kind_of, misordered, names_of, paired, refuse_twice
 from .tables.numerals import to_number
-from .tables.rows import open_rows
+from .tables.rows import first_rows, open_rows
 from .tables.square import read_square
 
 MATRIX_SUFFIX = re.compile(r"(\.(txt|tsv|csv|tab|dat|edge|netcc|xlsx?|ods|npy|mat|h5|gz))+$", re.IGNORECASE)
@@ -44,9 +44,7 @@ def read_networks(paths: Sequence[Path], minus: Sequence[Path], source: SampleFi
         if len(minus) != len(paths):
             raise InputError(f"There are {len(paths):,} files, but {len(minus):,} after --minus. Each needs one.")
         order, how = paired(paths, minus, MATRIX_SUFFIX, by_position)
-        with np.errstate(invalid="ignore"):
-            difference = values - np.stack([_like(first, paths[0], minus[i], source) for i in order])
-        values = np.where(np.isinf(values), values, difference)  # inf - inf must not pass for a missing value
+        values = Difference(values, np.stack([_like(first, paths[0], minus[i], source) for i in order]))[...]
         data += f" minus {len(minus):,} files, paired by {how}"
     axes = [Axis("node", labels, is_ordered=False) for labels in first.axes]
     dataset = Dataset.of(values, 1, pd.Index(names), LabelledSpace(first.shape, axes=axes))
@@ -87,9 +85,7 @@ def read_nodes(path: str | Path | None) -> list[str] | None:
         return None
     path = Path(path)
     options = TableOptions(separator=None if path.suffix.lower() == ".csv" else "tab")
-    rows = [
-        [cell.strip() for cell in cells] for _, cells in open_rows(path, options).rows if any(map(str.strip, cells))
-    ]
+    rows = [cells for _, cells in first_rows(open_rows(path, options), None)]
     if not rows or len(set(map(len, rows))) > 1:
         raise InputError(f"{path} must have a node's name on each line, or be a table with a column of them.")
     columns = list(zip(*rows, strict=True))

@@ -1,6 +1,6 @@
 """What a user can say about their input files. Light to import, since `--help` needs it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -71,6 +71,10 @@ class SampleFiles:
     @property
     def has_design(self) -> bool:
         return bool(self.design_columns or self.design_formula)
+
+    def without_design(self) -> "SampleFiles":
+        """To read all the samples, and nothing about them."""
+        return replace(self, design=None, design_columns=(), design_formula="", subject=None, exclude=(), where=())
 
     @property
     def inputs(self) -> list[str | Path]:

@@ -59,10 +59,6 @@ class OutputFolder:
             raise InputError(f"Can't write in {nearest}: {error.strerror}. Give --out another folder.") from error
         self.check([*names, SUMMARY])
 
-    def check(self, names: Iterable[str]) -> None:
-        """Refuse now what `write` would refuse of these files."""
-        self._replaced(list(names))
-
     def write(self, writers: Mapping[str, Callable[[Path], object]], summary: Mapping[str, Any]) -> list[str]:
         """Write each file with its writer, and summary.json. Returns their names."""
         names = [*writers, SUMMARY]
@@ -76,7 +72,7 @@ class OutputFolder:
                     writer(new / name)
                 write_json(new / SUMMARY, envelope)
                 # Checked again, since the folder may have changed during the run. summary.json arrives last.
-                earlier = self._replaced(names)
+                earlier = self.check(names)
                 moves = [(file, new / f".old-{number}") for number, file in enumerate(earlier)]
                 _move_all([*moves, *((new / name, self.path / name) for name in names)])
             emptied = list({file.parent for file in earlier} - {self.root})
@@ -89,8 +85,8 @@ class OutputFolder:
                     folder.rmdir()
         return names
 
-    def _replaced(self, names: list[str]) -> list[Path]:
-        """The files of an earlier run, once it is clear that writing `names` harms nothing else."""
+    def check(self, names: Iterable[str]) -> list[Path]:
+        """Refuse to write `names` if that would harm other files. Returns those of an earlier run, which must go."""
         earlier = [file for folder in self._earlier_folders() for file in _files_listed(folder)]
         targets = [self.path / name for name in names]
         for target in (*targets, *earlier):

@@ -1,7 +1,5 @@
 """From the files named on the command line to samples and their design."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -206,17 +204,14 @@ def _from_containers(
         minus_condition=source.minus_condition,
     )
     dataset = adapted(list(paths), options)
-    has_names = dataset.row_names is not None
-    if dataset.row_names is None:
-        names = numbered("sample", dataset.chunks.n_rows)
-        heading = "sample"
-    else:
-        names = tuple(map(str, dataset.row_names))
-        heading = str(dataset.row_names.name or "sample")
+    rows = dataset.row_names
+    names = numbered("sample", dataset.chunks.n_rows) if rows is None else tuple(map(str, rows))
     if by_position and len(paths) > 1 and (source.design or minus) and (reason := misordered(names)):
         raise InputError(reason)
+    has_names = rows is not None
     design = None
     if source.has_design and (source.design is None or source.where) and dataset.annotations is not None:
+        heading = "sample" if rows is None else str(rows.name or "sample")
         design = annotations_as_table(dataset.annotations.table, heading, names, source)
     return Samples(dataset.values, names, dataset.reading, dataset=dataset, design_table=design, has_names=has_names)
 
@@ -260,21 +255,20 @@ def _check_subtraction(kind: Kind, paths: list[Path], minus: list[Path], source:
 
 def _check_options(kind: Kind, path: Path, source: SampleFiles) -> None:
     """Refuse the options that are meant for another kind of file."""
-    unfit = {
-        "--mask is for images, MNE's files and NetCDF": source.mask is not None
-        and kind not in ("image", "recording")
-        and path.suffix.lower() != ".nc",
-        "--samples-along is for NetCDF files": source.samples_along is not None and path.suffix.lower() != ".nc",
-        "--mesh is for surfaces and source estimates": bool(source.mesh) and kind not in ("image", "recording"),
-        "--condition is for MNE's files": bool(source.condition or source.minus_condition) and kind != "recording",
-        "--dataset is for HDF5, Zarr, MAT, h5ad and NetCDF files": source.dataset is not None
-        and kind not in ("array", "labelled"),
-        "--samples-in is for tables and arrays": source.samples_in is not None and kind not in ("table", "array"),
-        "--id-column is for tables": source.id_column is not None and kind != "table",
-        "--sample, --key and --value are for tables": any((source.sample, source.key, source.value))
-        and kind != "table",
-        "Options such as --sheet and --drop are for tables": source.table_options != TableOptions() and kind != "table",
-    }
-    for problem, found in unfit.items():
-        if found:
-            raise InputError(f"{problem}, which {path} is not. Leave that out.")
+    is_netcdf = path.suffix.lower() == ".nc"
+    is_spatial = kind in ("image", "recording")
+    is_table = kind == "table"
+    # What some options are for, whether any is given, and whether this file is of that kind.
+    for purpose, is_given, is_suited in (
+        ("--mask is for images, MNE's files and NetCDF", source.mask is not None, is_spatial or is_netcdf),
+        ("--samples-along is for NetCDF files", source.samples_along is not None, is_netcdf),
+        ("--mesh is for surfaces and source estimates", source.mesh, is_spatial),
+        ("--condition is for MNE's files", source.condition or source.minus_condition, kind == "recording"),
+        ("--dataset is for HDF5, Zarr, MAT, h5ad and NetCDF files", source.dataset is not None, not is_spatial),
+        ("--samples-in is for tables and arrays", source.samples_in, kind in ("table", "array")),
+        ("--id-column is for tables", source.id_column is not None, is_table),
+        ("--sample, --key and --value are for tables", source.sample or source.key or source.value, is_table),
+        ("Options such as --sheet and --drop are for tables", source.table_options != TableOptions(), is_table),
+    ):
+        if is_given and not is_suited:
+            raise InputError(f"{purpose}, which {path} is not. Leave that out.")

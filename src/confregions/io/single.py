@@ -39,13 +39,9 @@ def read_whole(path: Path, dataset: str | None = None) -> Whole:
     return Whole(np.atleast_1d(np.squeeze(np.asarray(array[...], float))), dataset or path.stem, source)
 
 
-def is_array_file(name: str) -> bool:
-    return Path(name).exists() and kind_of(Path(name)) != "table"
-
-
 def read_named(name: str, path: Path, dataset: str | None) -> Whole:
     """What an option names beside the array at `path`: a file, a column of that matrix, or another array in there."""
-    if is_array_file(name):
+    if Path(name).exists() and kind_of(Path(name)) != "table":
         return read_whole(Path(name))
     if name.isdecimal():
         matrix = read_whole(path, dataset)

@@ -1,7 +1,5 @@
 """The findings of a band, of multiple tests, or of both on the same data."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The findings of a band for Cohen's d."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The findings for a term with several columns: the band of its contrasts, with or without its F test."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The findings of clusters and of discovery bounds: on their own, together, or added to those of a band."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """Pieces that the findings of bands, tests and mean balls have in common."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any

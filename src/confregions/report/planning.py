@@ -1,7 +1,5 @@
 """The findings of a forecast from pilot data."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What to tell the reader about a ball for one noisy vector."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """What to tell the reader about a signal band."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from functools import partial

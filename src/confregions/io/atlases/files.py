@@ -39,7 +39,7 @@ def read_codes(item: Any, space: Space) -> Coded:
             labels, _, names = read_annot(item)
             table = {code: name.decode() for code, name in enumerate(names)}
         return _on_surface(str(item), {side_of(item, None): labels}, table, space)
-    opened = open_one(item, "atlas", on_surface=False)
+    opened = open_one(item, "atlas")
     origin = str(opened.origin)
     values = _whole_numbers(opened.read(), origin)
     if isinstance(opened, Volume):

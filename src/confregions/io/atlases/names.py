@@ -147,9 +147,8 @@ def _from_xml(path: Path) -> dict[int, str]:
     with reading_as(path, "the XML file of an atlas"):
         root = ElementTree.parse(path).getroot()
         first = int(root.findtext("header/type", "").strip().lower().startswith("probabilis"))
-        return {
-            first + int(label.get("index") or label.findtext("index", "")): (
-                label.findtext("name") or label.text or ""
-            ).strip()
-            for label in root.iter("label")
-        }
+        names = {}
+        for label in root.iter("label"):
+            code = first + int(label.get("index") or label.findtext("index", ""))
+            names[code] = (label.findtext("name") or label.text or "").strip()
+    return names

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ...data.atlas import Atlas
 from ...data.dataset import Dataset
@@ -56,8 +57,6 @@ def _files_of(atlas: Any, space: Space) -> list[Coded]:
 
 def _from_array(atlas: Any, space: Space) -> Coded:
     """A code or a name at each coordinate."""
-    import pandas as pd
-
     names = {}
     if np.asarray(atlas).dtype.kind in "OUT":
         places, texts = pd.factorize(np.asarray(atlas, object).ravel())

@@ -1,7 +1,5 @@
 """AnnData, as an object or an h5ad file. A sparse matrix stays sparse, and one in a file stays there."""
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Mapping

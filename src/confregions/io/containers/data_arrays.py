@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from ...data.alignment import is_count, labels_along, places_of
@@ -39,8 +40,6 @@ def adapt(data: Any, options: ReadOptions) -> Dataset | None:
         first = next((item for item in data if hasattr(item, "coords") and is_from(item, "xarray")), first)
     if not (str(first).lower().endswith(".nc") if is_path(first) else is_from(first, "xarray")):
         return None
-    import pandas as pd
-
     items, names = Members([data], None) if first is data and not is_path(data) else Members.of(data)
     titles = [str(item) if is_path(item) else f"sample {names[i] if names else i}" for i, item in enumerate(items)]
     if all(map(is_path, items)):
@@ -156,8 +155,6 @@ def _variable(item: Any, title: str, wanted: str | None) -> Any:
 
 
 def _stacked(arrays: list[Any], titles: list[str], names: list[str] | None) -> Any:
-    import pandas as pd
-
     arrays = [_like(array, arrays[0], title, titles[0]) for array, title in zip(arrays, titles, strict=True)]
     rows = "sample_" if "sample" in arrays[0].coords else "sample"
     stacked = sys.modules["xarray"].concat(arrays, rows, coords="different", compat="equals", join="exact")
@@ -213,9 +210,7 @@ class ArraySpace(LabelledSpace):
         model = sample.copy(data=np.broadcast_to(np.uint8(0), sample.shape)).drop_encoding()
         return cls(sample.shape, names, axes=axes, units=units, model=model)
 
-    @property
-    def suffixes(self) -> tuple[str, ...]:
-        return (".nc",)
+    suffixes = (".nc",)
 
     def wrap(self, values: ArrayLike) -> Any:
         return self.model.copy(data=self.shaped(values).copy())

@@ -94,12 +94,8 @@ def _is_axis(row: Floats, below: Floats) -> bool:
     known = below[np.isfinite(below)]
     # A short row counts only if it is rising whole numbers, above data that are nearly all fractions.
     is_whole = len(row) >= 3 and all(value.is_integer() for value in row.tolist())
-    return (
-        is_whole
-        and bool(np.all(np.diff(row) > 0))
-        and _is_regular(row)
-        and int(np.count_nonzero(known % 1 == 0)) < 0.05 * known.size
-    )
+    is_rising = is_whole and bool(np.all(np.diff(row) > 0)) and _is_regular(row)
+    return is_rising and int(np.count_nonzero(known % 1 == 0)) < 0.05 * known.size
 
 
 def _is_regular(row: Floats) -> bool:

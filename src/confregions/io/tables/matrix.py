@@ -155,12 +155,9 @@ def _samples_in_rows(numbers: _Numbers, design_file: Table | None) -> Matrix:
     shared = _in_design_file(numbers, design_file)
     table = _noting_left_out(numbers.table, sorted({*numbers.text_columns, *shared}))
     columns = [j for j in numbers.columns if j not in shared]
-    values = numbers.values
-    if shared:
-        values = values[:, [j not in shared for j in numbers.columns]]
     return Matrix(
         table=table,
-        values=values,
+        values=numbers.values[:, [j not in shared for j in numbers.columns]] if shared else numbers.values,
         samples=numbers.row_names,
         coordinates=_header(table, columns),
         samples_in="rows",
@@ -202,9 +199,8 @@ def _check_coordinates(matrix: Matrix, whole: Table) -> None:
     if not matrix.coordinates:
         return
     are_columns = matrix.samples_in == "rows"
-    strays = []
-    if are_columns and matrix.design is not None:
-        strays = stray_columns(whole, matrix.coordinates, matrix.design.columns)
+    design = matrix.design if are_columns else None
+    strays = [] if design is None else stray_columns(whole, matrix.coordinates, design.columns)
     refuse_metadata(matrix.table, matrix.values, matrix.coordinates, strays, are_columns=are_columns)
 
 

@@ -142,7 +142,7 @@ def split_rows(name: str, utf8: bytes, separator: str) -> Iterator[tuple[int, li
         raise InputError(f"{name}, line {line}: {error}. Look for a quote that is never closed.") from error
 
 
-def first_rows(source: Source, count: int) -> list[Row]:
-    """Take rows that are not empty off the top."""
+def first_rows(source: Source, count: int | None) -> list[Row]:
+    """Take rows that are not empty off the top; all of them if `count` is None."""
     rows = (Row(line, [cell.strip() for cell in cells]) for line, cells in source.rows)
     return list(islice((row for row in rows if any(row.cells)), count))

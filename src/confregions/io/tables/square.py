@@ -1,29 +1,21 @@
 """A square matrix in a table, with or without the names of its rows and columns."""
 
-from __future__ import annotations
-
 import itertools
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from ...errors import InputError
 from ..options import TableOptions
 from .numerals import decimal_mark, is_fault, is_missing, to_number, to_numbers
-from .rows import open_rows
-
-if TYPE_CHECKING:
-    import pandas as pd
+from .rows import first_rows, open_rows
 
 
 def read_square(path: Path, options: TableOptions) -> pd.DataFrame | None:
     """None if the table is not square. Its shape shows which of its sides have names."""
-    import pandas as pd
-
     source = open_rows(path, options)
-    lines = ([cell.strip() for cell in cells] for _, cells in source.rows)
-    rows = [cells for cells in lines if any(cells) and (is_fault(cells[0]) or not cells[0].startswith("#"))]
+    rows = [cells for _, cells in first_rows(source, None) if is_fault(cells[0]) or not cells[0].startswith("#")]
     rows = list(itertools.dropwhile(_is_title, rows))
     if len(rows) < 2 or len(set(map(len, rows[1:]))) > 1:
         return None
@@ -59,8 +51,5 @@ def _is_header(cells: list[str]) -> bool:
     corner, *others = cells
     if any(to_number(cell) is None for cell in others):
         return True
-    return (
-        (is_missing(corner) or to_number(corner) is None)
-        and all(map(str.isdecimal, others))
-        and len(set(others)) == len(others)
-    )
+    are_numbered = all(map(str.isdecimal, others)) and len(set(others)) == len(others)
+    return are_numbered and (is_missing(corner) or to_number(corner) is None)

@@ -29,9 +29,7 @@ def _summaries(values: Floats, labels: Sequence[str]) -> tuple[list[int], str | 
             return found.rows, None
     last = range(max(1, len(labels) - 5), len(labels))
     named = [i for i in last if folded(labels[i]).rstrip(":") in _NAMES and labels.count(labels[i]) == 1]
-    if not named:
-        return [], None
-    return list(range(named[0], len(labels))), None
+    return list(range(named[0], len(labels))) if named else [], None
 
 
 def _of_groups(values: Floats, rows: list[int]) -> Summaries | None:

@@ -111,15 +111,15 @@ class Table:
         j = self.index(column)
         labels = self.text(j)
         spellings: dict[str, str] = {}
-        first_rows = dict(zip(reversed(labels), range(len(labels) - 1, -1, -1), strict=True))
-        for label, row in sorted(first_rows.items(), key=lambda item: item[1]):
+        for label in dict.fromkeys(labels):
             if is_fault(label):
-                raise InputError(self._complaint(row, j, ""))
+                raise InputError(self._complaint(labels.index(label), j, ""))
             if label in MISSING_LABELS:
-                raise InputError(f"{self.place(row, j)}: the label is missing. Fill it in, or remove that sample.")
+                place = self.place(labels.index(label), j)
+                raise InputError(f"{place}: the label is missing. Fill it in, or remove that sample.")
             if (first := spellings.setdefault(folded(label), label)) != label:
                 raise InputError(
-                    f"{self.place(row, j)}: {label!r} differs from {first!r} only in case or spacing. "
+                    f"{self.place(labels.index(label), j)}: {label!r} differs from {first!r} only in case or spacing. "
                     "Spell them alike or, if they are different labels, rename one."
                 )
         return labels

@@ -1,7 +1,5 @@
 """The layout of points along a curve."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial

@@ -1,7 +1,5 @@
 """The layout of pixels and voxels."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from typing import Any

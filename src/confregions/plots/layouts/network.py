@@ -1,7 +1,5 @@
 """The layout of a network's edges: as a matrix, and as chords between the nodes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 from typing import Any

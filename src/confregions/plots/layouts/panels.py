@@ -1,7 +1,5 @@
 """The layout of coordinates along two or more named axes: images of them, a panel for each channel, and scalp maps."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial

@@ -39,14 +39,11 @@ class Map(ABC):
     index: int | None  # in an image that holds several
 
     noun: ClassVar[str]  # of one coordinate
+    kind: ClassVar[str] = "map"
     is_compact: ClassVar[bool] = False  # results hold the mask's coordinates only
 
     def __str__(self) -> str:
         return str(self.origin) if self.index is None else f"{self.origin}, {self.kind} {self.index + 1}"
-
-    @property
-    def kind(self) -> str:
-        return "map"
 
     @property
     @abstractmethod
@@ -102,11 +99,8 @@ class Volume(Map):
     turn: Floats | None = None  # the swaps and flips of axes that bring it to the other images' orientation
 
     noun = "voxel"
+    kind = "volume"
     is_compact = True
-
-    @property
-    def kind(self) -> str:
-        return "volume"
 
     @property
     def shape(self) -> tuple[int, ...]:

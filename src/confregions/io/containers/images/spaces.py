@@ -194,16 +194,12 @@ class _CiftiSpace(Space):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DenseSpace(_CiftiSpace, SurfaceSpace):
-    @property
-    def suffixes(self) -> tuple[str, ...]:
-        return (".dscalar.nii",)
+    suffixes = (".dscalar.nii",)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ParcelSpace(_CiftiSpace):
-    @property
-    def suffixes(self) -> tuple[str, ...]:
-        return (".pscalar.nii",)
+    suffixes = (".pscalar.nii",)
 
     def adjacency(self) -> Any:
         raise InputError("Parcels have no neighbours of their own. Give `adjacency`, or test them without clusters.")

@@ -1,7 +1,5 @@
 """Maps with a value at each vertex of a surface, in each of the formats that hold them."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from abc import abstractmethod

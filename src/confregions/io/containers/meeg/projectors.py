@@ -29,13 +29,8 @@ def projected_alike(items: list[Any], titles: list[str]) -> tuple[list[Any], str
 
 def _require_one_reference(items: list[Any], titles: list[str]) -> None:
     """A custom reference may be the average too, so only a recording with no sign of any is known to differ."""
-    has_average = [
-        any(
-            projector["active"] and re.match(r"Average .* reference", projector["desc"])
-            for projector in item.info["projs"]
-        )
-        for item in items
-    ]
+    applied = [[projector["desc"] for projector in item.info["projs"] if projector["active"]] for item in items]
+    has_average = [any(re.match(r"Average .* reference", name) for name in names) for names in applied]
     is_original = [not (own or item.info["custom_ref_applied"]) for item, own in zip(items, has_average, strict=True)]
     if any(has_average) and any(is_original) and "eeg" in items[0].info.get_channel_types():
         raise InputError(

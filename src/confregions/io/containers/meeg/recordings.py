@@ -1,7 +1,5 @@
 """MNE's objects as named samples, from memory or from files."""
 
-from __future__ import annotations
-
 import gzip
 import os
 import warnings
@@ -58,11 +56,7 @@ class Recordings:
             values = np.subtract(values[: self.count], values[self.count :], dtype=np.result_type(values, np.float64))
         dataset = Dataset.of(values, workers, pd.Index(self.names) if self.names else None, space)
         reading = {"Data": self.description, "Samples": f"n = {len(values):,}", **reading}
-        table = (
-            _annotations_of_trials(self.items[0])
-            if self.has_trials
-            else _annotations_of_averages(self.items[: self.count])
-        )
+        table = _about_trials(self.items[0]) if self.has_trials else _about_averages(self.items[: self.count])
         return replace(dataset, reading=reading, annotations=Annotations.of(table, by_name_only=True, has_tags=True))
 
 
@@ -84,9 +78,8 @@ def recordings_of(members: Members, options: ReadOptions) -> Recordings:
 
 
 def _kind(item: Any, title: str) -> str:
-    if not is_from(item, "mne") or not (
-        hasattr(item, "vertices") or hasattr(item, "nave") or hasattr(item, "freqs") or _has_trials(item)
-    ):
+    holds_samples = any(hasattr(item, name) for name in ("vertices", "nave", "freqs")) or _has_trials(item)
+    if not (is_from(item, "mne") and holds_samples):
         raise InputError(
             f"{title} is a {type(item).__name__}, which holds no samples. Give Epochs, or a list of Evokeds, "
             "time-frequency data, spectra or source estimates."
@@ -149,12 +142,12 @@ def _comment(item: Any) -> str:
     return str(getattr(item, "comment", None) or "")
 
 
-def _annotations_of_averages(items: list[Any]) -> pd.DataFrame:
+def _about_averages(items: list[Any]) -> pd.DataFrame:
     columns = {"subject": list(map(_subject, items)), "condition": list(map(_comment, items))}
     return pd.DataFrame({name: labels for name, labels in columns.items() if all(labels)})
 
 
-def _annotations_of_trials(epochs: Any) -> pd.DataFrame:
+def _about_trials(epochs: Any) -> pd.DataFrame:
     events = {code: name for name, code in epochs.event_id.items()}
     conditions = pd.DataFrame({"condition": [events.get(code, str(code)) for code in epochs.events[:, 2]]})
     if epochs.metadata is None:
@@ -209,11 +202,8 @@ def _from_one_file(path: Path, condition: str | None) -> Recordings:
 
 def _one_per_estimate(paths: Sequence[Path]) -> list[Path]:
     """A wildcard finds both hemispheres of a source estimate, and MNE reads both from either."""
-    return [
-        path
-        for path in paths
-        if not (path.name.endswith("-rh.stc") and path.with_name(f"{path.name[:-7]}-lh.stc") in paths)
-    ]
+    rights = {path.with_name(f"{path.name[:-7]}-rh.stc") for path in paths if path.name.endswith("-lh.stc")}
+    return [path for path in paths if path not in rights]
 
 
 def read_one(path: Path, condition: str | None) -> Any:
@@ -253,11 +243,8 @@ def _read(path: Path, condition: str | None) -> list[Any]:
             raise ValueError("it is cut short or damaged, or it holds none")
         else:
             raise InputError(f"{path} holds no evoked responses or epochs, but {kind} data. Give -ave or -epo files.")
-    items = [
-        item
-        for item in (found if isinstance(found, list) else [found])
-        if getattr(item, "kind", "") != "standard_error"
-    ]
+    entries = found if isinstance(found, list) else [found]
+    items = [item for item in entries if getattr(item, "kind", "") != "standard_error"]
     if not items:
         raise InputError(f"{path} holds standard errors only. Give files of averages.")
     return items if condition is None else _of_condition(items, condition, path)

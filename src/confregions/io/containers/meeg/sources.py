@@ -1,7 +1,5 @@
 """MNE's source estimates, on a surface or in a volume."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,7 +27,7 @@ _ICOSAHEDRA = {10 * 4**grade + 2: grade for grade in range(1, 6)}  # by their nu
 
 def source_dataset(recordings: Recordings, options: ReadOptions) -> Dataset:
     items = recordings.items
-    first = recordings.items[0]
+    first = items[0]
     if first.data.ndim != 2:
         raise InputError("These source estimates are vectors. Take their magnitude(), or project() them.")
     _require_same_vertices(recordings)
@@ -87,6 +85,8 @@ class SourceSpace(LabelledSpace):
     subject: str | None
     source_spaces: Any
 
+    neighbours = "the source space's neighbours, and consecutive times"
+
     @property
     def suffixes(self) -> tuple[str, ...]:
         if self.kind is mne.SourceEstimate:
@@ -96,10 +96,6 @@ class SourceSpace(LabelledSpace):
     @property
     def has_mesh(self) -> bool:
         return self.source_spaces is not None
-
-    @property
-    def neighbours(self) -> str:
-        return "the source space's neighbours, and consecutive times"
 
     def wrap(self, values: ArrayLike) -> Any:
         vertices = [indices.copy() for indices in self.vertices]
@@ -150,9 +146,7 @@ class SourceSpace(LabelledSpace):
     def first_adjacency(self) -> Any:
         if self.source_spaces is None:
             size = len(self.vertices[0])
-            is_whole = len(self.vertices) == 2 and all(
-                np.array_equal(indices, np.arange(size)) for indices in self.vertices
-            )
+            is_whole = len(self.vertices) == 2 and all(np.array_equal(own, np.arange(size)) for own in self.vertices)
             if self.subject == "fsaverage" and is_whole and size in _ICOSAHEDRA:
                 triangles = mne.grade_to_tris(_ICOSAHEDRA[size], verbose="error")
                 return mne.spatial_tris_adjacency(triangles, verbose="error")

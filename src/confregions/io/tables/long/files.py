@@ -107,15 +107,12 @@ def long_matrix(
 
 
 def _stated(table: Table, design: Table | None, source: SampleFiles) -> Stated:
-    def spelled(names: Sequence[str]) -> list[str]:
-        return [table.column(name) for name in names]
-
     used = [table.columns[j] for j in named_by_design(table.columns, source)]
     subject = next((name for name in used if folded(name) == folded(source.subject or "")), None)
     return Stated(
-        sample=spelled(source.sample),
-        key=spelled(source.key),
-        value=spelled(source.value),
+        sample=list(map(table.column, source.sample)),
+        key=list(map(table.column, source.key)),
+        value=list(map(table.column, source.value)),
         design=used,
         subject=subject,
         ids=[] if design is None else id_columns(design, source),

@@ -1,7 +1,5 @@
 """Long data frames, and designs that describe their rows."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Hashable, Sequence
 from dataclasses import KW_ONLY, dataclass, is_dataclass, replace

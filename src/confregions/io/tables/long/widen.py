@@ -37,9 +37,7 @@ class Wide(NamedTuple):
 class TableSpace(LabelledSpace):
     """Coordinates along several axes that came from a table, and go back to one."""
 
-    @property
-    def suffixes(self) -> tuple[str, ...]:
-        return ()
+    suffixes = ()
 
     def wrap(self, values: ArrayLike) -> Any:
         if len(self.axes) == 2:
