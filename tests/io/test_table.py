@@ -193,6 +193,9 @@ def test_labels_and_types(save):
         read_table(save("id,group\na,x\nb,NA\n")).labels("group")
     with pytest.raises(InputError, match="line 3, column 'group': 'aml' differs from 'AML'"):
         read_table(save("id,group\na,AML\nb,aml\n")).labels("group")
+    with pytest.raises(InputError, match=r"line 3, column 'group': 'AML\.' differs from 'AML'"):
+        read_table(save("id,group\na,AML\nb,AML.\n")).labels("group")
+    assert read_table(save("id,group\na,CD4\nb,CD4+\nc,CD4-\n")).labels("group") == ["CD4", "CD4+", "CD4-"]
 
 
 @given(

@@ -117,10 +117,10 @@ class Table:
             if label in MISSING_LABELS:
                 place = self.place(labels.index(label), j)
                 raise InputError(f"{place}: the label is missing. Fill it in, or remove that sample.")
-            if (first := spellings.setdefault(folded(label), label)) != label:
+            if (first := spellings.setdefault(folded(label).rstrip(".,; "), label)) != label:
                 raise InputError(
-                    f"{self.place(labels.index(label), j)}: {label!r} differs from {first!r} only in case or spacing. "
-                    "Spell them alike or, if they are different labels, rename one."
+                    f"{self.place(labels.index(label), j)}: {label!r} differs from {first!r} only in case, spacing "
+                    "or the punctuation at its end. Spell them alike or, if they are different labels, rename one."
                 )
         return labels
 
