@@ -153,15 +153,10 @@ def opened(
 
     from ..data.dataset import Dataset
     from ..data.masking import within, without_zeros
-    from ..data.space import Space
     from ..io.samples import read_samples
 
     samples = read_samples(replace(source, workers=run.workers), keep_partial=omit)
-    names = None if samples.coordinate_names is None else pd.Index(samples.coordinate_names)
-    read = samples.dataset
-    space = Space(tuple(samples.values.shape[1:]), names, heading=samples.heading) if read is None else read.space
-    if source.background is not None:
-        space = space.with_background(source.background)
+    space = samples.space if source.background is None else samples.space.with_background(source.background)
     for folder in filter(None, folders):
         folder.check(file_names(columns, space.suffixes))
     with contextlib.ExitStack() as stack:
@@ -172,7 +167,7 @@ def opened(
             values = stack.enter_context(on_cluster(run.scheduler, source, values, samples.kept))
         dataset = Dataset.of(values, run.workers, pd.Index(samples.sample_names), space)
         dataset = replace(dataset, subtracted=samples.subtracted)
-        if read is not None:
+        if (read := samples.dataset) is not None:
             dataset = replace(dataset, annotations=read.annotations, holds_intensities=read.holds_intensities)
             dataset = within(dataset, read.included)
         if source.zeros == "missing" and not source.minus:  # the reader of images has done so before subtracting

@@ -11,7 +11,6 @@ import pandas as pd
 from ..arrays import Floats
 from ..data.dataset import Dataset
 from ..data.row_subset import with_rows
-from ..data.space import Space
 from ..errors import InputError
 from ..io.options import SampleFiles
 from ..io.paths import expand, kind_of, misordered, refuse_twice
@@ -45,8 +44,7 @@ def _read(files: Sequence[str | Path], condition: str | None, source: SampleFile
         with suppress(InputError):  # the design shows where a table's samples are, but its columns may be absent here
             read = read_samples(like)
     read = read or read_samples(like.without_design(), keep_partial=True)
-    names = None if read.coordinate_names is None else pd.Index(read.coordinate_names)
-    theirs = read.dataset or Dataset.of(read.values, 1, None, Space(tuple(read.values.shape[1:]), names))
+    theirs = read.dataset or Dataset.of(read.values, 1, None, read.space)
     if read.has_names and samples.has_names:
         return replace(theirs, row_names=pd.Index(read.sample_names))
     if samples.kept is not None and len(read.sample_names) == len(samples.kept):

@@ -6,11 +6,13 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Bools
 from ..data.dataset import Dataset
 from ..data.network import NetworkSpace, as_networks
 from ..data.row_subset import rows_of, with_rows
+from ..data.space import Space
 from ..errors import InputError
 from .arrays import Difference, Sliceable, array_samples
 from .names import numbered
@@ -40,6 +42,13 @@ class Samples:
     subtracted: Sliceable | None = None  # the table or the array of --minus
     heading: str = ""  # over the coordinates' names
 
+    @property
+    def space(self) -> Space:
+        if self.dataset is not None:
+            return self.dataset.space
+        names = None if self.coordinate_names is None else pd.Index(self.coordinate_names)
+        return Space(tuple(self.values.shape[1:]), names, heading=self.heading)
+
 
 def read_samples(source: SampleFiles, *, keep_partial: bool = False) -> Samples:
     """Read one table, one array, or the files of a container such as images, and subtract `source.minus`.
@@ -55,13 +64,8 @@ def read_samples(source: SampleFiles, *, keep_partial: bool = False) -> Samples:
     design = None
     if source.design is not None:
         design = read_table(source.design, replace(source.design_options, looked_up=True))
-    conditions = list(map(Condition.of, source.where))
-    in_data = tuple(
-        condition.column
-        for condition in conditions
-        if not (condition.is_in(design) or condition.is_about_matrix(source))
-    )
-
+    conditions = map(Condition.of, source.where)
+    in_data = tuple(each.column for each in conditions if not (each.is_in(design) or each.is_about_matrix(source)))
     # Files and volumes are chosen before they are read, so that those left out can't refuse the run or shape the mask.
     early = None
     volumes = None

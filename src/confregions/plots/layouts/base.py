@@ -66,6 +66,11 @@ class Regions:
     def head(self, count: int) -> Regions:
         return self if count >= len(self) else Regions(self.members[: self.starts[count]], self.starts[:count])
 
+    def n_distinct(self, *values: Ints) -> Ints:
+        """How many different values each region has. Each array has one value per member."""
+        owners, _ = np.unique([np.tile(self.owners, len(values)), np.concatenate(values)], axis=1)
+        return np.bincount(owners, minlength=len(self))
+
     def ends(self, values: Ints) -> tuple[Ints, Ints]:
         """The least and the greatest in each region, of one value per member."""
         return np.minimum.reduceat(values, self.starts), np.maximum.reduceat(values, self.starts)

@@ -23,9 +23,7 @@ class Edges(Forest):
     is_painted = True
 
     def extents(self, regions: Regions) -> dict[str, Any]:
-        nodes = np.concatenate([end[regions.members] for end in self.space.ends])
-        owners, _ = np.unique([np.tile(regions.owners, 2), nodes], axis=1)
-        return {"n_nodes": np.bincount(owners, minlength=len(regions))}
+        return {"n_nodes": regions.n_distinct(*(end[regions.members] for end in self.space.ends))}
 
     def spans(self, regions: Regions) -> dict[str, Any]:
         return {"nodes": self.extents(regions)["n_nodes"]}

@@ -43,7 +43,7 @@ class Panels(Layout):
                 first, last = regions.ends(cells)
                 columns |= {f"{axis.name}_first": axis.labels[first], f"{axis.name}_last": axis.labels[last]}
             else:
-                columns[f"n_{axis.plural}"] = _distinct(regions, cells)
+                columns[f"n_{axis.plural}"] = regions.n_distinct(cells)
         return columns
 
     def spans(self, regions: Regions) -> dict[str, list[str]]:
@@ -52,7 +52,7 @@ class Panels(Layout):
             if axis.is_ordered:
                 parts.append([axis.span(*ends) for ends in zip(*regions.ends(cells), strict=True)])
             else:
-                parts.append([axis.counted(count) for count in _distinct(regions, cells)])
+                parts.append([axis.counted(count) for count in regions.n_distinct(cells)])
         return {"extent": [", ".join(words) for words in zip(*parts, strict=True)]}
 
     def views(self, plot_data: PlotData) -> list[View]:
@@ -169,8 +169,3 @@ class Panels(Layout):
         caption = "The estimate over the scalp at each peak in the table. White dots are the sensors found there."
         draw = partial(topography.plot_topographies, drawn)
         return [View("topomap", draw, caption, topography.figure_size(len(drawn)))] if drawn else []
-
-
-def _distinct(regions: Regions, cells: Ints) -> Ints:
-    """How many different cells each region has."""
-    return np.bincount(np.unique([regions.owners, cells], axis=1)[0], minlength=len(regions))
