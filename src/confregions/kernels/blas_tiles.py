@@ -7,11 +7,15 @@ from .columns import LEAST_RESIDUAL, REFIT, Columns
 from .compilation import compiled, inlined
 from .exact import refine
 from .lanes import BUNDLE, TILE, Vector, add, aligned, at_least, divide, load_tile, multiply, multiply_add, root
-from .records import Sweep, let_through, linear_mask, n_tiles, span
+from .masks import linear_mask
+from .records import Sweep, let_through, n_tiles, span
 from .weights import Weights
 
 _TILES = 4  # a piece has this many tiles
 _RESAMPLES = 512  # and this many resamples
+# The bundles of each turn, one bit each. The first tile may meet no bars yet, so it starts with a few bundles.
+_FIRST_TURNS = 0b1, 0b110, 0b11111000
+_ONE_TURN = 0b11111111, 0, 0
 
 
 def sweep_blas(columns: Columns, weights: Weights, sweep: Sweep) -> None:
@@ -58,13 +62,14 @@ def _scan(
 ) -> None:
     count, width, size = product.shape
     bars = sweep.bars
-    stretch = sweep.twin.largest_gain / scale
+    stretch = sweep.twin.largest_gain / scale  # a twin's gain stretches y too; the bars allow only for x
     for place in range(size // TILE):
         tile = first_tile + place
         lowest, highest = span(sweep, tile)
-        # The first tile may meet no bars yet, so it goes in turns of a few bundles.
-        for bundles in (0b1, 0b110, 0b11111000) if tile == 0 else (255, 0, 0):
-            for row in range(count if bundles else 0):
+        for bundles in _ONE_TURN if tile else _FIRST_TURNS:
+            if not bundles:
+                break
+            for row in range(count):
                 b = first_resample + row
                 bar = max(bars[b], lowest) * scale
                 if columns.form == REFIT:

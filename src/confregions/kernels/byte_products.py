@@ -52,7 +52,7 @@ _USUAL_Y = 0.3  # where the bound on |y|² is tightest
 class _Directions(NamedTuple):
     """The last three have a row for each resample, and two columns: for the tested directions, and for the others."""
 
-    pairs: Array  # int32, which hold the bytes of two rows, twice; shaped (resample, direction, pair)
+    pairs: Array  # uint32, which hold the bytes of two rows, twice; shaped (resample, direction, pair)
     starts: Array  # int16; each stage's initial sum, which cancels the columns' offset
     units: Floats  # the value of one integer step
     lengths: Floats  # of the rounded directions together
@@ -61,7 +61,10 @@ class _Directions(NamedTuple):
 
 def suits_bytes(columns: Columns) -> bool:
     """Whether the columns are about of length one. With many rows, scores are too near the rounding."""
-    return columns.first.shape[1] <= 8 * _STAGE and 0.1 < _sizes(columns.first)[0] < 10
+    if columns.first.shape[1] > 8 * _STAGE:
+        return False
+    longest, _ = _sizes(columns.first)
+    return 0.1 < longest < 10
 
 
 def sweep_byte_products(columns: Columns, weights: Weights, sweep: Sweep) -> None:
@@ -152,7 +155,7 @@ def _round_columns(bundles: Floats, unit: float, tiles: Array) -> float:
             bundle = bundle_at(bundles, tile, place)
             errors = zero
             for pair in range((n + 1) // 2):
-                both = add(zero, 257 * _OFFSET)
+                both = add(zero, 257 * _OFFSET)  # the offset, in the low byte and in the high
                 for i in range(2 * pair, min(2 * pair + 2, n)):
                     values = multiply(load_bundle(bundles, (bundle * n + i) * BUNDLE), 1 / unit)
                     both = multiply_add(nearest(values), 256 if i % 2 else 1, both)
@@ -171,7 +174,7 @@ def _squares(
 
     Two resamples share each read of the tile.
     """
-    pairs, starts = directions[:2]
+    pairs, starts, _, _, _ = directions
     zero = b_squares = c_squares = multiply(load_tile(tile, 0), 0)
     for j in range(start, stop):
         b_total = c_total = zero

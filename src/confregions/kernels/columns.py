@@ -79,9 +79,10 @@ def _gather(matrix: Floats, keep: Ints, bundles: Floats) -> None:
 
 @register_jitable(error_model="numpy")  # type: ignore[untyped-decorator]
 def tangent(a: Any, w: Any) -> Any:
-    """tan θ for the largest θ at which w sin φ + a cos φ reaches sin θ for some φ ≤ θ; a ≥ 0.
+    """tan θ for the largest θ at which w sin φ + a cos φ reaches sin θ for some φ ≤ θ; 0 ≤ a < ∞.
 
-    It has no branches, so that it serves both arrays and compiled code.
+    That is ∞ where a² + w² ≥ 1, a / (1 − w) where a² ≤ w (1 − w), and √((a² + w²) / (1 − a² − w²)) elsewhere. The
+    code has no branches, so that it serves both arrays and compiled code.
     """
     square = a * a + w * w
     is_finite = square < NEARLY_ONE  # first, because rounding can hide w = 1
@@ -100,7 +101,7 @@ def tangents(a: Floats, w: Floats) -> Floats:
 def random_sums(columns: Columns) -> Floats:
     """One random combination of the first columns and one of the second, each scaled to a largest entry of 1."""
     sums = np.zeros((2, columns.first.shape[1]))
-    for total, bundles in zip(sums, columns[:2], strict=True):
+    for total, bundles in zip(sums, (columns.first, columns.second), strict=True):
         if len(bundles):
             bundles = np.where(np.isnan(bundles), 0.0, bundles)
             factors = np.random.default_rng(0).standard_normal((len(bundles), BUNDLE))

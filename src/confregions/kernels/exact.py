@@ -2,7 +2,8 @@
 
 Every number that leaves a sweep is summed in one order, wherever its column stands: four rows at a time, and then
 those sums in turn. Screens only decide which bundles need not be looked at. So results are the same for any screen,
-chunk size and number of workers, and with the tables of `signed_sums` or in plain NumPy.
+chunk size and number of workers, and with the tables of `signed_sums` or in plain NumPy. Only the refits of a few long
+columns take their sums from BLAS, in `sweeps`. No band uses those, and the allowance for ties covers the difference.
 """
 
 import itertools
@@ -82,8 +83,14 @@ def refine(columns: Columns, tile: int, sweep: Sweep) -> None:
     """Record the bundles of one tile that a screen let through."""
     first, second, roots, form, two_sided, rank = columns
     buffers = sweep.buffers
-    gains, twins_second = sweep.twin[:2]
-    second = twins_second if len(twins_second) else second
+    gains = sweep.twin.gains
+    if form == REFIT and buffers.weights.shape[1] == rank * first.shape[1]:  # all directions are tested: there is no y
+        swept_form = twin_form = LINEAR
+    else:
+        swept_form = twin_form = form
+    if len(sweep.twin.second):
+        second = sweep.twin.second
+        twin_form = RATIO
     bars = sweep.bars if form == LINEAR else sweep.bars[:0]
     for place in range(min(TILE // BUNDLE, len(first) - tile * (TILE // BUNDLE))):
         if sweep.n_closed[0] > len(sweep.closed):
@@ -95,12 +102,14 @@ def refine(columns: Columns, tile: int, sweep: Sweep) -> None:
             resamples = resamples[: _products(first, bundle, buffers, resamples, bars, buffers.firsts)]
             if len(second):
                 _products(second, bundle, buffers, resamples, bars[:0], buffers.seconds)
-            has_y = form == REFIT and _refit_sums(first, rank, bundle, buffers, resamples)
+            if form == REFIT:
+                _refit_sums(first, rank, bundle, buffers, resamples)
             for row in range(len(sweep.levels)):
-                own_form = RATIO if row and len(second) else form if form != REFIT or has_y else LINEAR
-                own_gains = gains[column:] if row else gains[:0]
+                is_twin = row > 0
                 scores = buffers.firsts
-                if row or own_form != LINEAR:
+                if is_twin or swept_form != LINEAR:
+                    own_form = twin_form if is_twin else swept_form
+                    own_gains = gains[column:] if is_twin else gains[:0]
                     _scores(own_form, two_sided, roots[column:], own_gains, buffers, len(resamples))
                     scores = buffers.scores
                 if sweep.lists:
@@ -113,8 +122,8 @@ def refine(columns: Columns, tile: int, sweep: Sweep) -> None:
 
 
 @called
-def _refit_sums(first: Floats, rank: int, bundle: int, buffers: Buffers, resamples: Array) -> bool:
-    """Add the other directions to the first sums, and say whether there is a y. For an F test, x becomes |x|."""
+def _refit_sums(first: Floats, rank: int, bundle: int, buffers: Buffers, resamples: Array) -> None:
+    """From the sums of the first direction to x and |y|². For an F test, x becomes |x|."""
     n = first.shape[1]
     for at in range(len(resamples)):
         x = load_bundle(buffers.firsts, at * BUNDLE)
@@ -128,13 +137,14 @@ def _refit_sums(first: Floats, rank: int, bundle: int, buffers: Buffers, resampl
                 others = multiply_add(products, products, others)
         store(buffers.firsts, at * BUNDLE, x if rank == 1 else root(tested))
         store(buffers.seconds, at * BUNDLE, others)
-    return bool(buffers.weights.shape[1] > rank * n)
 
 
 @called
 def _scores(form: int, two_sided: bool, roots: Floats, gains: Floats, buffers: Buffers, count: int) -> None:
     """Fill `buffers.scores` for one bundle, from the sums. Two-sided scores keep the sign of their sum."""
-    firsts, seconds, scores = buffers[3:6]
+    firsts = buffers.firsts
+    seconds = buffers.seconds
+    scores = buffers.scores
     gain = load_bundle(gains, 0) if len(gains) else load_bundle(_ONES, 0)
     for at in range(0, count * BUNDLE, BUNDLE):
         x = multiply(load_bundle(firsts, at), gain)

@@ -1,7 +1,7 @@
-"""Each resample's record of exact scores during a sweep, and which bundles of a tile could change it.
+"""Each resample's record of exact scores during a sweep, and the bar that a score must pass to change it.
 
-A screen calls a `_mask` function on rough sums, and passes the result to `let_through`. The exact scores of those
-bundles then go to `extend_intervals` or `list_scores`.
+A screen passes the bundles that may reach the bar to `let_through`. The exact scores of those bundles then go to
+`extend_intervals` or `list_scores`.
 """
 
 import math
@@ -12,22 +12,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import register_jitable
 
 from ..arrays import Array, Floats, Ints
-from .columns import ANGLE, RATIO
 from .compilation import called, compiled, inlined
-from .lanes import (
-    BUNDLE,
-    TILE,
-    Vector,
-    add,
-    aligned,
-    bundles_reaching,
-    lanes_above,
-    load_bundle,
-    magnitude,
-    multiply,
-    multiply_add,
-    peak,
-)
+from .lanes import BUNDLE, TILE, aligned, lanes_above, load_bundle, magnitude, peak
 from .signed_sums import AT_ONCE, new_table
 from .weights import Weights
 
@@ -96,9 +82,11 @@ class Sweep(NamedTuple):
         """Before any score is known."""
         floors = np.minimum.accumulate(levels[:, ::-1], axis=1)[:, ::-1].copy()
         start, reach = np.full((2, len(levels), len(weights)), -np.inf)
-        bars = reach[0] if twin is None else reach[0].copy()
-        closed = np.empty((capacity, 3)), np.zeros(1, np.intp)
-        return cls(levels, floors, start, reach, bars, *closed, Buffers.of(weights), twin or Twin.of(np.empty(0)))
+        bars = reach[0] if twin is None else reach[0].copy()  # without a twin, the bar is the reach itself
+        closed = np.empty((capacity, 3))
+        n_closed = np.zeros(1, np.intp)
+        twin = twin or Twin.of(np.empty(0))
+        return cls(levels, floors, start, reach, bars, closed, n_closed, Buffers.of(weights), twin)
 
 
 @register_jitable  # type: ignore[untyped-decorator]
@@ -109,6 +97,7 @@ def n_tiles(sweep: Sweep) -> int:
 @inlined
 def _needed(twin: Twin, score: float) -> float:
     """The least swept score at which the twin's may reach `score`. The bound says nothing of negative ones."""
+    # Solve x / √(least + curvature · x²) = score for the twin's x, which is the swept one times a gain.
     shrunk = score * math.sqrt(twin.least / max(1 - twin.curvature * score * score, 1e-6)) / twin.largest_gain
     return shrunk if score > 0 else -math.inf
 
@@ -124,64 +113,24 @@ def span(sweep: Sweep, tile: int) -> tuple[float, float]:
 
 @inlined
 def set_bars(sweep: Sweep, column: int, resamples: Array) -> None:
-    """For the columns from this one on, in a sweep with a twin. One below the open interval may add any score."""
-    _, floors, start, reach, bars = sweep[:5]
+    """For the columns from this one on, in a sweep with a twin.
+
+    There is no bar while one of their levels is below the open interval, since any score may then add an interval.
+    """
+    floors = sweep.floors
+    start = sweep.start
+    reach = sweep.reach
     for at in range(len(resamples)):
         b = resamples[at]
         own = reach[0, b] if start[0, b] <= floors[0, column] else -math.inf
         twins = reach[1, b] if start[1, b] <= floors[1, column] else -math.inf
-        bars[b] = min(own, _needed(sweep.twin, twins))
+        sweep.bars[b] = min(own, _needed(sweep.twin, twins))
 
 
 @compiled
 def set_all_bars(sweep: Sweep) -> None:
     """Once the first bundle is done."""
     set_bars(sweep, BUNDLE, np.arange(len(sweep.bars)))
-
-
-@inlined
-def linear_mask(sums: Vector, two_sided: bool, bar: float, error: float, only_top: bool) -> int:
-    """The bundles whose score may reach `bar`. With `only_top`, just those that may hold the tile's maximum."""
-    if two_sided:
-        sums = magnitude(sums)
-    top = peak(sums)
-    if top < bar - error:
-        return 0
-    return np.intp(bundles_reaching(sums, max(bar, top - error) - error if only_top else bar - error))  # type: ignore[return-value]
-
-
-@inlined
-def may_reach(x: float, y: float, form: int, bar: float) -> bool:
-    """Whether a score of two sums may reach `bar`, if the first is at most x, and the second's `gain` at most y."""
-    x = max(x, 0.0)
-    y = max(y, 0.0)
-    if form == ANGLE:
-        return bar <= 0 or x * x + y * y >= bar * bar
-    return bar <= 0 or x * x >= bar * bar * (1 - y)
-
-
-@inlined
-def gain(y: Vector, form: int) -> Vector:
-    """The second sum, with its sign chosen so that a larger value gives a larger score."""
-    return multiply(y, -1) if form == RATIO else magnitude(y)
-
-
-@inlined
-def paired_mask(x: Vector, y: Vector, form: int, two_sided: bool, bar: float, x_error: float, y_error: float) -> int:
-    """The bundles whose score of two sums may reach `bar`. The sums are in float32."""
-    x = add(magnitude(x) if two_sided else x, x_error)
-    bar = max(bar, -1e9)
-    square = bar * abs(bar)
-    if form == RATIO:
-        # x / √(1 + y) ≥ bar  ⟺  x|x| − bar|bar|·y ≥ bar|bar|
-        margin = multiply_add(y, -square, multiply(x, magnitude(x)))
-        cut = square - bar * bar * y_error
-    else:
-        # An ANGLE score is at most √(x² + y²).
-        y = add(magnitude(y), y_error)
-        margin = multiply_add(y, y, multiply(x, x))
-        cut = square
-    return np.intp(bundles_reaching(margin, cut)) if peak(margin) >= np.float32(cut) else 0  # type: ignore[return-value]
 
 
 @inlined
@@ -218,7 +167,8 @@ def list_scores(sweep: Sweep, column: int, resamples: Array, scores: Floats, two
     """List the scores above the level, for the bundle that starts at `column`."""
     levels = sweep.levels[0]
     reach = sweep.bars
-    closed, n_closed = sweep[5:7]
+    closed = sweep.closed
+    n_closed = sweep.n_closed
     real = (1 << min(BUNDLE, len(levels) - column)) - 1  # the lanes that are not padding
     for at in range(len(resamples)):
         values = load_bundle(scores, at * BUNDLE)
@@ -237,7 +187,8 @@ def extend_intervals(sweep: Sweep, row: int, column: int, resamples: Array, scor
     floors = sweep.floors[row]
     start = sweep.start[row]
     reach = sweep.reach[row]
-    closed, n_closed = sweep[5:7]
+    closed = sweep.closed
+    n_closed = sweep.n_closed
     offset = row * len(reach)
     lowest = floors[column]
     just_below = np.nextafter(lowest, -np.inf)
@@ -264,7 +215,7 @@ def extend_intervals(sweep: Sweep, row: int, column: int, resamples: Array, scor
                     _close(closed, n_closed, offset + b, start[b], reach[b])
                 start[b] = level
                 reach[b] = score
-            elif score < start[b] or level > reach[b]:
+            elif score < start[b] or level > reach[b]:  # apart from the open one, which may yet grow
                 _close(closed, n_closed, offset + b, level, score)
             else:
                 start[b] = min(start[b], level)

@@ -34,7 +34,8 @@ from .lanes import (
     shift_right,
     store,
 )
-from .records import Sweep, gain, let_all_through, let_through, linear_mask, may_reach, n_tiles, paired_mask, span
+from .masks import linear_mask, may_reach, oriented, paired_mask
+from .records import Sweep, let_all_through, let_through, n_tiles, span
 from .weights import Picks, Weights
 
 _UNROLLED = 5  # groups; for so few, the set-up of a loop would cost as much as the sums
@@ -220,7 +221,7 @@ def _screen(
     """The last stage of a linear score. With `offsets`, the tile holds only what `_screened` leaves."""
     _, table, carried, cuts, found = workspace
     scale, shift, error, largest = rounding
-    reach = sweep.bars
+    bars = sweep.bars
     is_whole = len(offsets) == 0
     lowest, highest = span(sweep, tile)
     most = np.iinfo(table.dtype).max
@@ -228,9 +229,9 @@ def _screen(
     # Levels allow 1e-12 for ties, so stopping 1e-13 short of that sum misses none.
     ceiling = largest * (1 - 1e-13) if is_whole and lowest > -math.inf else math.inf
     for b in range(len(cuts)):
-        cut = ((reach[b] if reach[b] > lowest else lowest) - (0.0 if is_whole else offsets[b])) * scale - (error + 1)
+        cut = ((bars[b] if bars[b] > lowest else lowest) - (0.0 if is_whole else offsets[b])) * scale - (error + 1)
         cut = cut if cut > -most - 1 else -most - 1
-        cuts[b] = np.int32(np.ceil(cut if (cut < most) & (reach[b] < ceiling) else most))
+        cuts[b] = np.int32(np.ceil(cut if (cut < most) & (bars[b] < ceiling) else most))
     hits = sweep.buffers.hits
     n_hits = sweep.buffers.n_hits
     carries = len(carried) > 0
@@ -245,8 +246,8 @@ def _screen(
         count = _passing(table, rows, groups, shift, carried, True, two_sided, cuts, found)
     for b in found[:count]:
         sums = _sums(table, rows, b, groups, shift, carried, carries)
-        bar = (max(reach[b], lowest) - (0.0 if is_whole else offsets[b])) * scale
-        only_top = is_whole and reach[b] >= highest
+        bar = (max(bars[b], lowest) - (0.0 if is_whole else offsets[b])) * scale
+        only_top = is_whole and bars[b] >= highest
         let_through(hits, n_hits, b, linear_mask(sums, two_sided, bar, error, only_top))
 
 
@@ -277,7 +278,7 @@ def _sweep_bytes(columns: Columns, picks: Picks, workspace: _Workspace, halves: 
 
     A table's row is the sum of two from the small tables in `halves`.
     """
-    rounded, table = workspace[:2]
+    rounded, table, _, _, _ = workspace
     bits = picks.bits
     groups = picks.groups
     half = bits // 2
@@ -308,10 +309,10 @@ def _sweep_bytes(columns: Columns, picks: Picks, workspace: _Workspace, halves: 
 def _sweep_paired(
     columns: Columns, picks: Picks, x_workspace: _Workspace, y_workspace: _Workspace, sweep: Sweep
 ) -> None:
-    x_table, x_carried = x_workspace[1:3]
-    y_table, y_carried = y_workspace[1:3]
+    _, x_table, x_carried, _, _ = x_workspace
+    _, y_table, y_carried, _, _ = y_workspace
     rows = picks.rows[-1]
-    reach = sweep.bars
+    bars = sweep.bars
     carries = len(picks.rows) > 1
     for tile in range(n_tiles(sweep)):
         (x_scale, x_shift, x_error, _), groups = _prepare(columns.first, tile, picks, x_workspace)
@@ -321,13 +322,14 @@ def _sweep_paired(
         # Scores of two sums are of order 1, so 1e-5 covers the rounding of float32.
         x_error = x_error / x_scale + 1e-5
         y_error = y_error / y_scale + 1e-5
-        for b in range(len(reach)):
+        lowest, _ = span(sweep, tile)
+        for b in range(len(bars)):
             x = _sums(x_table, rows, b, groups, x_shift, x_carried, carries)
             x_top = peak(magnitude(x) if columns.two_sided else x) * x_unit + x_error
             y = _sums(y_table, rows, b, groups, y_shift, y_carried, carries)
-            bar = max(reach[b], sweep.levels[0, tile * TILE])
+            bar = max(bars[b], lowest)
             # The largest x and y of the tile bound all its scores. That rules out most resamples using integers only.
-            if not may_reach(x_top, peak(gain(y, columns.form)) * y_unit + y_error, columns.form, bar):
+            if not may_reach(x_top, peak(oriented(y, columns.form)) * y_unit + y_error, columns.form, bar):
                 continue
             xs = multiply(as_float32(x), x_unit)
             ys = multiply(as_float32(y), y_unit)

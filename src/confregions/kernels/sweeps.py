@@ -49,7 +49,8 @@ def covers(
     if sweep.n_closed[0] > len(sweep.closed):
         raise TooManyIntervalsError
     closed = sweep.closed[: sweep.n_closed[0]]
-    rows, closed[:, 0] = np.divmod(closed[:, 0].astype(np.intp), count)
+    rows, resamples = np.divmod(closed[:, 0].astype(np.intp), count)  # the twin's resamples were numbered on
+    closed[:, 0] = resamples
     found = []
     for row, (start, reach) in enumerate(zip(sweep.start, sweep.reach, strict=True)):
         opened = np.flatnonzero(reach > -np.inf)

@@ -38,8 +38,10 @@ def both_at_once(model: Model, moderated: Job, classical: Job, added: Floats) ->
     """A job that gives the results of the two, in this order. None where no useful bound is known."""
     if model.skips_cells or not isinstance(moderated.reducer, StepDown) or not isinstance(classical.reducer, StepDown):
         return None
-    if isinstance(classical.statistic, WelchT) and classical.statistic.least_variance()[0] < _LEAST_VARIANCE:
-        return None
+    if isinstance(classical.statistic, WelchT):
+        least, _ = classical.statistic.least_variance()
+        if least < _LEAST_VARIANCE:
+            return None
     pair = _Pair((moderated.statistic, classical.statistic), np.sqrt(1 + added))
     return Job(pair, moderated.resamples, _StepDowns((moderated.reducer, classical.reducer)))
 
@@ -111,7 +113,7 @@ def _in_runs(order: Ints, levels: Floats, known: Cover) -> Ints:
 
     In smooth data the large scores of a resample are neighbours, and then they fall in few bundles.
     """
-    ends = known.around(levels[:BUNDLE][-1])[2]
+    _, _, ends = known.around(levels[:BUNDLE].max())
     covered = np.searchsorted(levels, largest(ends, len(ends) * 99 // 100)) if len(ends) else 0
     order = order.copy()
     order[BUNDLE:covered].sort()
