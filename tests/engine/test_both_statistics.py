@@ -17,7 +17,7 @@ DESIGNS = {
     "Welch": cr.TwoSample(np.arange(N) < 7),
     "Welch, first larger": cr.TwoSample(np.arange(N) < 9),
     "Welch, equal groups": cr.TwoSample(np.arange(N) < 8),
-    "Welch within strata": cr.TwoSample(np.arange(N) < 7, strata=[0, 1] * 7 + [2, 2]),
+    "Welch within strata": cr.TwoSample(np.arange(N) < 7, strata=[0, 1] * 8),
     "slope": cr.LinearModel("arm + age", TABLE, "age"),
     "F": cr.LinearModel("arm + age", TABLE, "arm"),
 }
@@ -58,3 +58,20 @@ def test_the_pvalues_are_those_of_plain_float64(design, kind, side, monkeypatch)
     plain = ask()
     np.testing.assert_array_equal(shared.pvalue, plain.pvalue)
     np.testing.assert_array_equal(shared.pvalue_classical, plain.pvalue_classical)
+
+
+@pytest.mark.usefixtures("no_guard")
+@pytest.mark.parametrize("seed", range(3))
+def test_columns_that_vary_only_in_a_stratum_of_one_group_hide_no_effect(seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.permutation(23)
+    strata = np.where(rows < 18, rows % 2, 2)
+    treated = (rows // 2 % 2 == 0) & (strata < 2)
+    y = rng.standard_normal((23, 600))
+    y[:, :50] += 4 * treated[:, None]
+    y[strata < 2, 100:] = 0.0  # Welch's t sees only their rounding
+    design = cr.TwoSample(treated, strata=strata)
+    default = cr.multiple_test(y, design, n_resamples=999, rng=0)
+    classical = cr.multiple_test(y, design, n_resamples=999, rng=0, moderate=False)
+    assert classical.rejected.sum() > 40
+    np.testing.assert_array_equal(default.pvalue_classical, classical.pvalue)

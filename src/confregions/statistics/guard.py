@@ -101,7 +101,7 @@ class Guard:
             effects, variances = statistic.refit(pilot.values, pilot.squares, rows)
         candidates = []
         for moderated in (True, False):
-            t = (effects / np.sqrt(variances + pilot.added_variance * moderated)).ravel()
+            t = (effects / np.sqrt(variances + pilot.added_variance if moderated else variances)).ravel()
             levels = [1 - _TAIL, _TAIL if side.rank == 1 else 1 - _TAIL]
             tails = rounded(np.abs([_quantile(t, level) for level in levels]).clip(1e-3))
             errors = self._errors(spreads, moderated=moderated)

@@ -52,11 +52,13 @@ class WelchT(Statistic[tuple[Floats, Floats]]):
         sizes = in_group.sum(), (~in_group).sum()
         # By Cauchy and Schwarz, the m rows of the group with the larger weight have Σ u² ≥ (Σ±u)² / 4m.
         curvature = np.ptp(weights) / (4 * sizes[weights[:, 0].argmax()]) if len(strata) == 1 else 0.0
-        counted = weights[:, weights[0] > 0]
-        return float((counted / counted.mean(axis=0)).min()), float(curvature)
+        return float(weights.min()), float(curvature)
 
     def twin_of(self, columns: Columns) -> Twin:
-        """For a sweep of the same columns at other lengths."""
+        """For a sweep of the same columns at other lengths. It needs a positive `least_variance`.
+
+        A stratum with one group has no weight. The gain of a column that varies only there would magnify its rounding.
+        """
         first, second = _variance_weights(self.groups)
         squares = np.square(columns.first)
         gains = 1 / np.sqrt(_positive((first + second) / 2 @ squares))
