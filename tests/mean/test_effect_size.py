@@ -26,7 +26,7 @@ def smooth(rng, n, size=60, width=4):
 
 @given(st.floats(-15, 15), st.integers(8, 300), st.floats(1, 4.5))
 def test_a_bound_leaves_the_tail_of_scipys_noncentral_t(t, df, z):
-    (low,) = lower_bounds(np.array([t]), np.asarray(float(df)), np.asarray(z), Excess(0.0, 0.0, 0.0))
+    (low,) = lower_bounds(np.array([t]), np.asarray(float(df)), np.asarray(z), Excess(0.0, 0.0, 0.0, 0.0))
     assert stats.nct.sf(t, df, low) == pytest.approx(special.ndtr(-z), rel=0.02)
 
 
@@ -71,6 +71,12 @@ def test_coverage(law, d):
             d
         )
     assert stats.binomtest(missed, 120, 0.05, alternative="greater").pvalue > 0.01
+
+
+def test_a_long_tail_that_draws_the_estimate_to_zero_is_allowed_for():
+    rng = np.random.default_rng(4)
+    missed = sum(not cr.effect_size_band(rng.chisquare(2, (15, 200)) - 4, **OPTIONS).contains(-1) for _ in range(80))
+    assert stats.binomtest(missed, 80, 0.05, alternative="greater").pvalue > 0.01
 
 
 @pytest.mark.parametrize("n", [2, 3, 5])

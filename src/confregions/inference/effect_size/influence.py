@@ -54,10 +54,12 @@ def excess_of(fit: OLSFit, sign: int, allows_skew: bool) -> Excess:
     pooled, own = kurtosis_of(fit)
     beyond_chance = np.maximum(own - 2 * np.sqrt(24 / counts), 0)  # two standard errors, for Gaussian errors
     skew = sign * rounded(fit.measured(_cumulants)[0]) * allows_skew
+    pooled_skew = skew[fit.varies].mean()
     return Excess(
         tails=_UNSEEN * np.where(is_toward_zero, pooled, own) / (4 * counts),
-        skew=_UNSEEN * np.where(is_toward_zero, -np.minimum(skew, skew[fit.varies].mean()), skew).clip(0),
+        skew=_UNSEEN * np.where(is_toward_zero, -np.minimum(skew, pooled_skew), skew).clip(0),
         outliers=_UNSEEN * beyond_chance / (4 * counts),
+        long_tail=np.maximum(skew, pooled_skew).clip(0),
     )
 
 

@@ -33,6 +33,14 @@ class Excess(NamedTuple):
     tails: Floats
     skew: Floats
     outliers: Floats  # the part of `tails` that Gaussian errors would seldom give by chance
+    long_tail: Floats  # the skewness of the estimate, if its long tail is the upper one
+
+    def raised(self, critical: Floats, t: Floats) -> Floats:
+        """Near t = 0 the standard deviation hardly matters, and t has the estimate's own long tail.
+
+        This is Cornish and Fisher's first term for Z − tS. It is gone by a third of the critical value.
+        """
+        return np.asarray(critical + self.long_tail * np.maximum(critical * (critical - 3 * t.clip(0)) - 1, 0) / 6)
 
     def at(self, noncentrality: Floats, t: Floats) -> Floats:
         """One factor λ is kept between 0 and t, except for outliers, which may have drawn t itself toward zero."""
@@ -44,7 +52,7 @@ class Excess(NamedTuple):
 def lower_bounds(t: Floats, df: Floats, critical: Floats, excess: Excess) -> Floats:
     """The least λ, up to t, whose normal score is within `critical` of its standard deviations."""
     scale = np.fmax(1, np.abs(t) / _LARGEST_T)
-    columns = np.broadcast_arrays(t / scale, df, critical, *excess)
+    columns = np.broadcast_arrays(t / scale, df, excess.raised(critical, t), *excess)
     pieces = [[values[at : at + _AT_ONCE] for values in columns] for at in range(0, len(t), _AT_ONCE)]
     with np.errstate(invalid="ignore", divide="ignore"):  # for the columns without an estimate
         bounds = np.concatenate([_bisect(t, df, critical, Excess(*rest)) for t, df, critical, *rest in pieces])

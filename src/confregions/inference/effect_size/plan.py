@@ -89,7 +89,7 @@ class EffectSizePlan(Plan[EffectSizeBand]):
         allows_tails = self.inputs.moderate and not fit.model.gaussian
 
         def bound(sign: int, critical: Floats) -> Floats:
-            excess = excess_of(fit, sign, bool(self.guard)) if allows_tails else Excess(*np.zeros((3, 1)))
+            excess = excess_of(fit, sign, bool(self.guard)) if allows_tails else Excess(*np.zeros((4, 1)))
             return sign * lower_bounds(sign * t, df, critical, excess)
 
         unbounded = np.where(fit.varies, np.inf, np.nan)
