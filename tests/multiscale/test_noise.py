@@ -37,6 +37,13 @@ def test_a_step_is_found_in_real_noise_and_nothing_else(kind):
     assert found >= 27
 
 
+def test_the_largest_values_of_a_burst_count_toward_its_error_bars():
+    rng = np.random.default_rng(0)
+    spread = np.where((T[:100] >= 30) & (T[:100] < 40), 12, 1)
+    false = sum(not cr.signal_band(rng.normal(0, spread), rng=0).changes.empty for _ in range(60))
+    assert stats.binomtest(false, 60, 0.05, alternative="greater").pvalue > 0.01
+
+
 def test_the_result_says_what_was_chosen_and_what_is_approximate():
     rng = np.random.default_rng(1)
     for y, noise, words in [

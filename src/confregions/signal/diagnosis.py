@@ -72,10 +72,15 @@ class Diagnosis:
         return y
 
     @property
+    def burst_sigma(self) -> Floats:
+        """For each row, the greatest scatter of a few points around it."""
+        burst = _running_mean(self._near_residuals**2 / _MEDIAN_VARIANCE, _BURST)
+        return np.asarray(np.sqrt(ndimage.maximum_filter1d(burst, _BURST)))
+
+    @property
     def local_sigma(self) -> Floats:
         """For each row, the greatest scatter of the runs of segments, or of a few points, around it."""
-        burst = _running_mean(self._near_residuals**2 / _MEDIAN_VARIANCE, _BURST)
-        local = np.maximum(self._near_sigma, np.sqrt(ndimage.maximum_filter1d(burst, _BURST)))
+        local = np.maximum(self._near_sigma, self.burst_sigma)
         # A stretch with no scatter at all, such as padding, is given a hundredth of the typical one.
         return np.asarray(np.maximum(local, max(self._floor, self.scatter / 100)))
 

@@ -72,6 +72,8 @@ def guarantee(band: SignalSummary) -> str:
     }
     if steps := [step for step, taken in estimated.items() if taken]:
         claim += f" These steps are approximate: {', '.join(steps)}."
+    if band.automatic and band.noise == "gaussian":
+        claim += " A brief burst of noise can pass for a peak."
     return claim
 
 

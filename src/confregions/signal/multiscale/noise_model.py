@@ -107,8 +107,10 @@ def _serial(curve: Curve, correlation: float | None, sigma: float = 0.0) -> Corr
 def _gaussian(model: NoiseModel, sigma: float | None, correlation: float | None, error: float) -> NoiseModel:
     curve = model.curve
     stated = (sigma or 0.0) / curve.unit
-    if model.local:
-        bars = Diagnosis(curve, stated).local_sigma / curve.precision
+    if model.local and model.seen:
+        # The replaced points count too, since in a burst of noise they are its largest values.
+        burst = model.seen.burst_sigma * (model.seen.curve.unit / curve.unit)
+        bars = np.maximum(Diagnosis(curve, stated).local_sigma, burst) / curve.precision
         curve = replace(curve, precision=bars.min() / bars)
         serial = _serial(curve, correlation)
         dispersion = 1 / shown_share(serial.allowed)
