@@ -1,7 +1,8 @@
 """Time and memory of the default regression ball, and of exact subset search, each beside a peer.
 
 Run: python benchmarks/regression.py
-With `noise`, it measures the balls' coverage under other kinds of noise instead.
+With `noise`, it measures the balls' coverage under other kinds of noise instead, and with `hidden`, under correlation
+that the data hardly show.
 """
 
 import itertools
@@ -11,7 +12,7 @@ import time
 
 import numpy as np
 from scipy import interpolate, ndimage
-from signal_band import NOISES, SEED
+from signal_band import NOISES, SEED, autoregressive
 from timing import print_machine, print_table
 
 import confregions as cr
@@ -108,6 +109,37 @@ def other_noise(n=500, runs=100):
     print_table(["Noise", *balls], [row for row in refusals if any(row[1:])])
 
 
+def hidden_correlation(n=120, runs=100):
+    """The noise is AR(1) in the order of measurement, and replicates are measured in a row or in sweeps."""
+    rng = np.random.default_rng(SEED)
+    row = np.arange(n)
+
+    def replicated(x):
+        f = np.sin(9 * x / x.max())
+        return lambda noise: cr.regression_ball(f + noise, x=x, sigma="replicates").contains(f)
+
+    def shuffled(noise):
+        trends = ndimage.gaussian_filter1d(rng.normal(size=(n, 4)), n / 30, axis=0)
+        order = rng.permutation(n)
+        return cr.select_variables(trends[order], (trends[:, 0] + noise)[order]).contains(trends[order, 0])
+
+    cases = {f"{size} replicates in a row": replicated(row // size) for size in (2, 3, 5, 10)}
+    cases |= {"5 sweeps over all x": replicated(row % (n // 5)), "`select_variables`, rows shuffled": shuffled}
+    rows = []
+    for name, covers in cases.items():
+        rows.append([name])
+        for correlation in (0, 0.2, 0.4, 0.8):
+            misses = refused = 0
+            for _ in range(runs):
+                try:
+                    misses += not covers(autoregressive(rng.normal(size=n + 100), correlation))
+                except cr.InputError:
+                    refused += 1
+            rows[-1].append(f"{misses} ({refused})")
+    print(f"Misses (refusals) in {runs} runs")
+    print_table(["Rows", "Independent", "AR(1), 0.2", "AR(1), 0.4", "AR(1), 0.8"], rows)
+
+
 if __name__ == "__main__":
     print_machine()
-    other_noise() if "noise" in sys.argv else main()
+    {"noise": other_noise, "hidden": hidden_correlation}.get(sys.argv[-1], main)()

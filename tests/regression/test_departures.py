@@ -5,6 +5,7 @@ import pytest
 from scipy import signal, stats
 
 import confregions as cr
+from confregions.signal.regression.departures import _serial_variance
 
 N = 300
 T = np.arange(N) / N
@@ -78,6 +79,27 @@ def test_replicates_are_refused_if_correlated_and_widened_for_if_uneven():
         cr.regression_ball(correlated(rng, 0.6), **options)
     y = rng.normal(0, np.where(T < 0.2, 4, 1))
     assert cr.regression_ball(y, **options).radius > 1.05 * cr.regression_ball(y, noise="gaussian", **options).radius
+
+
+@pytest.mark.parametrize("groups", [np.arange(30) // 2, np.arange(30) % 6, np.repeat(range(6), [1, 2, 3, 9, 1, 4])])
+def test_the_variance_of_the_serial_check_is_that_of_gaussian_replicates(groups):
+    sizes = np.bincount(groups)[groups]
+    y = np.random.default_rng(7).normal(size=(40_000, groups.size))
+    errors = y - y @ ((groups[:, None] == groups) / sizes)
+    products = (errors[:, 1:] * errors[:, :-1]).sum(axis=1) / (errors**2).sum(axis=1) * np.sum(1 - 1 / sizes)
+    assert _serial_variance(groups, sizes) == pytest.approx(products.var(), rel=0.03)
+
+
+def test_correlated_triplicates_are_refused_and_independent_ones_are_not():
+    rng, options = np.random.default_rng(8), {"x": np.arange(N) // 3, "sigma": "replicates", "models": MODELS[0]}
+    refused = {0: 0, 0.5: 0}
+    for r in [0, 0.5] * 60:
+        try:
+            cr.regression_ball(correlated(rng, r), **options)
+        except cr.InputError:
+            refused[r] += 1
+    assert stats.binomtest(refused[0], 60, 0.01, alternative="greater").pvalue > 0.01
+    assert stats.binomtest(refused[0.5], 60, 0.55, alternative="greater").pvalue < 0.01
 
 
 def test_one_copy_of_a_row_is_harmless_and_many_are_refused():

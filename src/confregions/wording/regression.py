@@ -53,7 +53,10 @@ def error_bars(sigma: float | Floats) -> str:
 
 
 def guarantee(ball: BallSummary) -> str:
-    return f"{_claim(ball)} This holds for any signal, {_assumption(ball)}.{_approximate(ball)}"
+    text = f"{_claim(ball)} This holds for any signal, {_assumption(ball)}.{_approximate(ball)}"
+    if ball.dof:
+        text += " Replicates that share part of their error make the ball too small, and the data seldom show that."
+    return text
 
 
 def regression_methods(
@@ -163,7 +166,8 @@ def selection_guarantee(ball: BallSummary) -> str:
         scope = f"for any mean, {_assumption(ball)}"
     return (
         f"{_claim(ball)} This counts the search, and holds {scope}. On the same event, if the mean is linear, "
-        f"each needed variable has a nonzero coefficient. The selected set may not be the true one.{_approximate(ball)}"
+        f"each needed variable has a nonzero coefficient. The selected set may not be the true one. Correlation "
+        f"between rows is seen only if they are in the order of their measurement.{_approximate(ball)}"
     )
 
 

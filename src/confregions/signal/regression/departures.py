@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy import signal, special
+from scipy import signal, sparse, special
 
 from ...arguments import one_of
 from ...arrays import Floats, Ints
@@ -126,8 +126,9 @@ def among_replicates(data: Scaled, groups: Ints, beta: float) -> Departures:
     # In the order of the rows, which is as a rule that of the measurements.
     covariances = -(groups[1:] == groups[:-1]).astype(float) / sizes[1:]
     products = errors[1:] * errors[:-1] - covariances
-    # Its standard error is that of Gaussian noise, or what the products show if that is more.
-    error = max(np.sum(variances[1:] * variances[:-1] - covariances**2), squared_norm(products), 1) ** 0.5
+    # Their sum has the standard error of Gaussian noise, raised if they scatter more than it would make them.
+    scatter = squared_norm(products) / max(np.sum(variances[1:] * variances[:-1] + covariances**2), 1)
+    error = max(_serial_variance(groups, sizes) * max(scatter, 1), 1) ** 0.5
     if products.sum() > _SIGNIFICANT * error:
         raise InputError(
             "Replicates in neighbouring rows have like errors, so their scatter understates the noise. Average the "
@@ -143,6 +144,16 @@ def among_replicates(data: Scaled, groups: Ints, beta: float) -> Departures:
     return Departures(
         gain=fewer * f_ball_squared(dimension / fewer, dof / fewer, beta) / f_ball_squared(dimension, dof, beta)
     )
+
+
+def _serial_variance(groups: Ints, sizes: Ints) -> float:
+    """Of the sum of products of neighbouring residuals, in units of their mean square (Durbin and Watson 1950)."""
+    means = sparse.csr_array((sizes**-0.5, (np.arange(groups.size), groups)))  # an orthonormal basis of the fit
+    neighbours = sparse.diags_array([0.5, 0.5], offsets=[-1, 1], shape=(groups.size, groups.size))
+    fitted = means.T @ neighbours @ means
+    squares = neighbours.power(2).sum() - 2 * (neighbours @ means).power(2).sum() + fitted.power(2).sum()
+    dof = groups.size - means.shape[1]
+    return float(2 * (dof * squares - fitted.trace() ** 2) / (dof + 2))
 
 
 def in_regression(data: Scaled, basis: Floats, center: Floats, beta: float) -> Departures:
