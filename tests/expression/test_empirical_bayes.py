@@ -124,6 +124,18 @@ def test_few_replicates_with_more_spread_are_guarded(labels, spread):
     assert stats.binomtest(int(found[:, 20:].any(axis=1).sum()), 40, 0.05, alternative="greater").pvalue > 0.05
 
 
+def test_a_small_group_that_is_noisy_in_a_tenth_of_the_columns_is_guarded():
+    rng = np.random.default_rng(6)
+    is_first = np.arange(10) < 3
+    spreads = np.where(np.outer(is_first, np.arange(1000) % 10 == 0), 3, 1)
+    effect = 15 * np.outer(is_first, np.arange(1000) % 50 == 1)
+    runs = (rng.standard_t(8, (10, 1000)) * spreads + effect for _ in range(60))
+    found = np.array([cr.multiple_test(y, cr.TwoSample(is_first)).rejected for y in runs])
+    assert found[:, effect[0] > 0].mean() > 0.8
+    errors = int(found[:, effect[0] == 0].any(axis=1).sum())
+    assert stats.binomtest(errors, 60, 0.05, alternative="greater").pvalue > 0.05
+
+
 @pytest.mark.parametrize("method", ["step-down", "holm", "fdr"])
 @pytest.mark.parametrize("moderate", [True, False])
 @pytest.mark.parametrize("k", [3, 300])

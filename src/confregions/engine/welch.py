@@ -46,7 +46,7 @@ def welch_of(model: Model, length: Floats, parts: Floats, incomplete: Floats | N
     design_df: Floats | float
     if incomplete is None:
         design_df = _design_df(model, weights.sum(axis=0))
-        dfs = np.array([[_design_df(model, part_weights)] for part_weights in weights])
+        dfs = part_dfs(model)
     else:
         parts, means, dfs = incomplete
         design_df = _satterthwaite(means, dfs, 1.0)
@@ -54,6 +54,11 @@ def welch_of(model: Model, length: Floats, parts: Floats, incomplete: Floats | N
     data_df = _satterthwaite(parts, dfs, design_df)
     numerator_df = _effect_df(model, parts) if model.rank > 1 else 1.0
     return Welch(error, data_df, design_df, numerator_df)
+
+
+def part_dfs(model: Model) -> Floats:
+    """The degrees of freedom of each part's variance, as a column."""
+    return np.array([[_design_df(model, weights)] for weights in variance_weights(model)])
 
 
 def _satterthwaite(parts: Floats, dfs: Floats, otherwise: Floats | float) -> Floats:

@@ -14,7 +14,7 @@ import numpy as np
 from ..arrays import Array, Floats
 from ..engine.chunk_fit import ChunkFit
 from ..engine.ols import OLSFit
-from ..engine.welch import Welch, variance_weights, welch_of
+from ..engine.welch import Welch, part_dfs, variance_weights, welch_of
 from .check import Verdict
 from .guard import verdict_of
 from .prior import Prior, prior_of
@@ -70,7 +70,15 @@ def _robust(fit: OLSFit, pooled_prior_df: float) -> Welch | None:
     if prior is None:
         return None
     spreads, df = _shrunk(prior, spreads, design_df)
+    # A small group may be noisy in only some columns. Its own prior then has the heavier tail, and so has t.
+    by_part = np.sqrt(fit.measured(_squares_by_part)) * fit.effects.residual_norm
+    priors = (prior_of(fit, own, own_df) for own, own_df in zip(by_part, part_dfs(fit.model), strict=True))
+    df = np.minimum(df, design_df + min((own.df for own in priors if own), default=np.inf))
     return Welch(spreads * fit.effects.contrast_length, df, df, effect_df)
+
+
+def _squares_by_part(fit: ChunkFit) -> Floats:
+    return np.asarray(np.einsum("pi,ik->pk", variance_weights(fit.model), fit.residuals**2))
 
 
 def _shrunk(prior: Prior, spreads: Floats, df: Array) -> tuple[Floats, Floats]:
