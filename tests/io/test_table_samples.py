@@ -104,9 +104,7 @@ def test_minus_pairs_by_name_in_any_order(tmp_path_factory, rows, columns):
         (folder / f"{name}.csv").write_text("\n".join(",".join(map(str, line)) for line in lines))
     samples = read(folder / "a.csv", minus=(folder / "b.csv",))
     np.testing.assert_array_equal(samples.values, first - second)
-    assert (
-        samples.reading["Data"] == f"{folder / 'a.csv'} minus {folder / 'b.csv'}, paired by sample name ('s0' is 's0')"
-    )
+    assert samples.reading["Data"] == f"{folder / 'a.csv'} minus {folder / 'b.csv'}, paired by sample name"
 
 
 @pytest.mark.parametrize(

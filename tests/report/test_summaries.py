@@ -14,6 +14,7 @@ from confregions import citations
 from confregions.cli.main import main
 from confregions.report.findings import Check, Findings
 from confregions.report.text import summary_text
+from confregions.wording.paragraph import brief_guarantee_of
 from confregions.words import Detail
 
 RNG = np.random.default_rng(0)
@@ -186,3 +187,10 @@ def test_a_place_on_a_curve_has_the_unit_of_its_axis(heading, words, tmp_path, m
     curves.T.to_csv("curves.csv")
     CliRunner().invoke(main, "band curves.csv --samples-in columns --resamples 199 --out out", catch_exceptions=False)
     assert words in json.loads((tmp_path / "out/summary.json").read_text(encoding="utf-8"))["results_sentence"]
+
+
+def test_what_only_the_tests_assume_is_added_to_what_is_shared():
+    band, tests = cr.analyze(np.random.default_rng(0).normal(size=(4, 600)), method="fdr")
+    guarantee = brief_guarantee_of([*band.accounts, *tests.accounts])
+    assert guarantee.count("Gaussian") == 1
+    assert "and for the tests that the p-values are independent" in guarantee

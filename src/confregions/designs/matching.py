@@ -61,10 +61,9 @@ class Pairing:
 
     @property
     def example(self) -> str:
-        """One pair, which is spelled differently if any is."""
+        """One pair that is spelled differently, in brackets; empty if there is none."""
         spelled = [(self.names[i], self.column.ids[row]) for i, row in self.pairs.items()]
-        name, other = next((pair for pair in spelled if pair[0] != pair[1]), spelled[0])
-        return f"{name!r} is {other!r}"
+        return next((f" ({name!r} is {other!r})" for name, other in spelled if name != other), "")
 
     @property
     def unused(self) -> list[str]:
@@ -75,7 +74,7 @@ class Pairing:
     def reading(self) -> str:
         unused = self.unused
         spare = f"; {counted(len(unused), 'row')} without data not used: {listed(unused, 3)}" if unused else ""
-        return f"matched by {self.column.title} ({self.example}){spare}"
+        return f"matched by {self.column.title}{self.example}{spare}"
 
 
 def pairings(names: Sequence[str], columns: Sequence[IdColumn]) -> list[Pairing]:

@@ -131,7 +131,7 @@ def _pictures(layout: Layout, plot_data: PlotData, sizes: dict[int, tuple[str, B
         marked = replace(plot_data, verdicts={**plot_data.verdicts, **sizes})
         return pictures(layout, marked, "The estimate, and the intervals that all hold at once.")
     drawn = pictures(layout, plot_data, "Colour marks what was found.")
-    if sizes:
+    if any(mask.any() for _, mask in sizes.values()):
         drawn += pictures(layout, replace(plot_data, verdicts=sizes), "The band, against the sizes asked for.")[:1]
     return drawn
 

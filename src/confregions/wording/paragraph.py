@@ -109,6 +109,11 @@ def _assumptions(accounts: Sequence[Account]) -> str:
     end = end if all(account.assumption.endswith(end) for account in accounts) else ""
     groups = _grouped(accounts, lambda account: account.assumption.removeprefix(start).removesuffix(end))
     each = [f"that {words}" + (f" ({scope})" if scope else "") for words, scope in groups.items()]
+    least = min(groups, key=len)
+    most = max(groups, key=len)
+    if len(groups) == 2 and most.startswith(f"{least}, and "):
+        each = [f"that {least}{end}", f"for the {groups[most]} {most.removeprefix(f'{least}, and ')}"]
+        end = ""
     return ("the linear model, and " if is_linear else "") + ", and ".join(each) + end
 
 

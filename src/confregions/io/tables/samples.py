@@ -111,7 +111,7 @@ def _pair_samples(first: Matrix, second: Matrix, source: SampleFiles) -> tuple[l
     here = first.table.name
     there = second.table.name
     if ours and theirs and (pairing := one_to_one(ours, theirs)):
-        return pairing.order, f"sample name ({pairing.example})"
+        return pairing.order, f"sample name{pairing.example}"
     overlap = share_found(ours or (), [IdColumn("name", theirs or (), names_rows=True)])
     if ours and theirs and ours != theirs and (source.match_by == "name" or overlap):
         raise InputError(
