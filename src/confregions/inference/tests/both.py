@@ -87,7 +87,7 @@ class _StepDowns(Reducer[list[Cover]]):
         order = moderated.order
         is_alike = np.array_equal(np.isnan(moderated.observed), np.isnan(classical.observed))
         if len(order) and is_alike and weights.repeats is None and not is_plain_yet(weights, 2 * len(order)):
-            order = _in_runs(order, moderated.observed[order], known[0]) if known else order
+            order = _in_runs(order, moderated.observed[order], classical.observed[order], known[0]) if known else order
             columns = statistic.each[0].screened(state[0](), order)
             observed = np.array([reducer.observed[order] for reducer in self.each])
             # Tied columns give the same intervals again and again, and only a sorted sweep joins them as it goes.
@@ -108,7 +108,7 @@ class _StepDowns(Reducer[list[Cover]]):
         return [reducer.result(own, resamples) for reducer, own in zip(self.each, collected, strict=True)]
 
 
-def _in_runs(order: Ints, levels: Floats, known: Cover) -> Ints:
+def _in_runs(order: Ints, levels: Floats, twin_levels: Floats, known: Cover) -> Ints:
     """Put the columns that nearly all resamples are known to cover back in the data's order, but for the weakest.
 
     In smooth data the large scores of a resample are neighbours, and then they fall in few bundles.
@@ -116,5 +116,6 @@ def _in_runs(order: Ints, levels: Floats, known: Cover) -> Ints:
     _, _, ends = known.around(levels[:BUNDLE].max())
     covered = np.searchsorted(levels, largest(ends, len(ends) * 99 // 100)) if len(ends) else 0
     order = order.copy()
-    order[BUNDLE:covered].sort()
+    weakest = max(BUNDLE, int(twin_levels.argmin()) + 1)  # no bar holds until the weakest of both have been seen
+    order[weakest:covered].sort()
     return order
