@@ -51,9 +51,9 @@ def columns_of(
     )
 
 
-def padded(keep: Ints) -> Ints:
-    """Filled up to whole bundles with copies of the last entry."""
-    return np.concatenate([keep, np.repeat(keep[-1:], -len(keep) % BUNDLE)])
+def padded(keep: Ints, width: int = BUNDLE) -> Ints:
+    """Filled up to a multiple of `width` with copies of the last entry."""
+    return np.concatenate([keep, np.repeat(keep[-1:], -len(keep) % width)])
 
 
 def _bundled(matrix: Floats, keep: Ints) -> Floats:

@@ -11,6 +11,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ..arrays import Floats, Ints
+from .columns import padded
 from .compilation import compiled, inlined
 from .interpreted import Budget
 from .lanes import (
@@ -60,14 +61,10 @@ class Draws(NamedTuple):
 
 
 def strips_of(errors: Floats, added_variance: Floats, keep: Ints) -> Strips:
-    keep = _padded(keep)
+    keep = padded(keep, _STRIP)
     strips = aligned(len(errors) * len(keep), np.float64).reshape(-1, len(errors), _STRIP)
     strips[:] = errors.take(keep, axis=1).reshape(len(errors), -1, _STRIP).swapaxes(0, 1)
     return Strips(strips, added_variance[keep])
-
-
-def _padded(keep: Ints) -> Ints:
-    return np.concatenate([keep, np.repeat(keep[-1:], -len(keep) % _STRIP)])
 
 
 def extend_extremes(errors: Floats, added_variance: Floats, classes: list[Ints], draws: Draws, largest: Floats) -> None:
